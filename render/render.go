@@ -2,14 +2,11 @@
 package render
 
 import (
-	"bytes"
-	"fmt"
-	"slices"
-
-	htmltomarkdown "github.com/JohannesKaufmann/html-to-markdown/v2"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-
 	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/render/charset"
+	"github.com/sheaf/sheaf/render/dom"
+	"github.com/sheaf/sheaf/render/maincontent"
+	"github.com/sheaf/sheaf/render/markdown"
 )
 
 // A Page is a response, or a saved file.
@@ -28,43 +25,89 @@ type Output struct {
 	Unmatched []string // the top-level extract fields that matched nothing
 }
 
-// A Plan is a checked job.Shape. Goroutines may share one.
-type Plan struct{ markdown, html bool }
-
-// Compile checks a shape.
-func Compile(shape job.Shape) (*Plan, error) {
-	for _, format := range shape.Formats {
-		if format != job.Markdown && format != job.HTML {
-			return nil, fmt.Errorf("the format %s is not built yet", format)
-		}
-	}
-	return &Plan{slices.Contains(shape.Formats, job.Markdown), slices.Contains(shape.Formats, job.HTML)}, nil
+// A Renderer converts one page at a time, and reuses its buffers. Give each goroutine its own.
+type Renderer struct {
+	parser         dom.Parser
+	converter      *markdown.Converter // made on first use, as is the finder
+	finder         *maincontent.Finder
+	markdown, text []byte
+	screen         screen
 }
 
-// A Renderer converts one page at a time.
-type Renderer struct{}
+// maxKeptBuffer is the largest output buffer that outlives its page.
+const maxKeptBuffer = 1 << 20
 
 // New makes a Renderer.
 func New() *Renderer { return &Renderer{} }
 
-// Render converts a page. The content is valid until the next call.
-func (r *Renderer) Render(page Page, plan *Plan) (out Output, _ *job.Failure) {
-	body := page.Body
-	if valid := bytes.ToValidUTF8(body, []byte("\uFFFD")); !bytes.Equal(valid, body) || body == nil {
-		body = valid
-	}
-	if plan.html {
-		out.Content.HTML = body
-	}
-	if plan.markdown {
-		text, err := htmltomarkdown.ConvertReader(bytes.NewReader(body), converter.WithDomain(page.URL))
-		if err != nil {
-			return Output{}, job.Fail(job.CodeExtractFailed, "%v", err)
+// Render converts a page. The content may share memory with page.Body and with the Renderer, and is valid
+// until the Renderer's next call. A part that equals the body is the body itself.
+func (r *Renderer) Render(page Page, plan *Plan) (out Output, failure *job.Failure) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			*r = Renderer{} // its state is that of a half-written page
+			out, failure = Output{}, job.Fail(job.CodeExtractFailed, "converting the page failed inside sheaf: %v", cause)
 		}
-		out.Content.Markdown = append([]byte{}, text...)
+	}()
+	if page.Challenged {
+		return Output{}, challengeFailure()
+	}
+	if page.Body == nil {
+		page.Body = []byte{}
+	}
+	switch kind := kindOf(page); kind {
+	case pdfKind, binaryKind:
+		failure = renderBinary(&out, page, kind, plan)
+	default:
+		text, damaged := charset.Decode(page.Body, page.ContentType)
+		if damaged {
+			out.warn("some bytes are not valid in the page's character set, and were replaced with U+FFFD")
+		}
+		if kind == plainKind {
+			failure = renderPlain(&out, page, text, plan)
+		} else if r.screen.isChallenge(text, page.Status) {
+			failure = challengeFailure()
+		} else {
+			failure = r.renderHTML(&out, page, text, kind, plan)
+		}
+	}
+	if failure != nil {
+		return Output{}, failure
 	}
 	return out, nil
 }
 
-// IsChallenge reports whether the page is a bot check.
-func (r *Renderer) IsChallenge(page Page) bool { return page.Challenged }
+// IsChallenge reports whether the page is a bot check. Render asks this itself; IsChallenge is for
+// answers whose status was refused.
+func (r *Renderer) IsChallenge(page Page) bool {
+	if page.Challenged {
+		return true
+	}
+	if kind := kindOf(page); kind != htmlKind && kind != xhtmlKind {
+		return false
+	}
+	text, _ := charset.Decode(page.Body, page.ContentType)
+	return r.screen.isChallenge(text, page.Status)
+}
+
+func challengeFailure() *job.Failure {
+	return job.Fail(job.CodeChallenge, "the site answered with a bot check in place of the page")
+}
+
+func (o *Output) warn(message string) { o.Warnings = append(o.Warnings, message) }
+
+// keep returns the buffer to use for the next page.
+func keep(buffer []byte) []byte {
+	if cap(buffer) > maxKeptBuffer {
+		return nil
+	}
+	return buffer[:0]
+}
+
+// present makes an empty part differ from an absent one.
+func present(part []byte) []byte {
+	if part == nil {
+		return []byte{}
+	}
+	return part
+}

@@ -1,0 +1,140 @@
+package dom
+
+import (
+	"bytes"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+)
+
+// maxKeptBuffer is the largest buffer that outlives its page. Few pages need more.
+const maxKeptBuffer = 1 << 20
+
+// A slimmer rewrites a page without what no reader of its tree would look at. Some nine tenths of a typical
+// page is that, and the parser pays for every byte and attribute. Tests hold the output of every format
+// to what the whole page gives.
+type slimmer struct {
+	needs  *Needs
+	out    []byte
+	census census
+	nest   nest
+	begun  bool // a start tag was written, so a doctype no longer counts
+	joins  bool // text that followed now would be read together with what was written last
+}
+
+// slim returns what to parse in place of src, which is src itself if needs is nil, and whether the page is
+// ruinous to parse. The result is valid until the next call.
+func (s *slimmer) slim(src []byte, needs *Needs) (slim []byte, ruinous bool) {
+	*s = slimmer{needs: needs, out: s.out[:0], census: census{open: s.census.open[:0]}, nest: nest{open: s.nest.open[:0]}}
+	l := NewLexer(src)
+	rest := 0 // where the part that is left as it is begins
+	if needs != nil {
+		rest = s.rewrite(l)
+	}
+	l.end = rest
+	lost := s.survey(l)
+	slim = src
+	// The parser forgets the oldest of four formatting elements that look alike, as they may without their attributes.
+	if needs != nil && !s.census.crowded {
+		s.out = append(closeHoles(s.out), src[rest:]...)
+		slim = s.out
+	}
+	if cap(s.out) > maxKeptBuffer {
+		s.out = nil
+	}
+	return slim, lost || l.overfull || s.census.ruinous()
+}
+
+// rewrite slims tokens until it can no longer be sure how the parser will read them, and returns that place.
+func (s *slimmer) rewrite(l *Lexer) int {
+	for s.census.tags <= MaxTags && l.Next() {
+		if l.Kind == Text {
+			s.text(l.Raw())
+			continue
+		}
+		if l.Kind == StartTag && (l.Atom == atom.Frameset || (l.Atom == atom.Svg || l.Atom == atom.Math) && !l.skipForeign()) {
+			return l.start
+		}
+		switch {
+		case s.isUnread(l):
+			if !s.begun {
+				s.out = append(s.out, l.Raw()...)
+				s.begun = l.Kind == StartTag
+			} else if s.joins {
+				s.out = append(s.out, emptyComment...)
+			}
+			s.joins = false
+		case l.Kind == StartTag:
+			s.startTag(l)
+		default:
+			s.endTag(l)
+		}
+		s.census.count(l)
+		if l.Kind == StartTag && l.Atom == atom.Math {
+			s.census.tags += strings.Count(l.Raw(), "<")
+		}
+	}
+	return l.end
+}
+
+// survey counts the tokens that are left as they are. It reports whether the parser would lose text:
+// it ignores all that follows a template inside SVG or MathML.
+func (s *slimmer) survey(l *Lexer) (lost bool) {
+	foreign := 0
+	for s.census.tags <= MaxTags && l.Next() {
+		if l.Kind == Text {
+			continue
+		}
+		s.census.count(l)
+		switch {
+		case l.Kind == Comment:
+		case l.Atom == atom.Template:
+			lost = lost || foreign > 0 && l.Kind == StartTag
+		case l.Atom != atom.Svg && l.Atom != atom.Math:
+		case l.Kind == EndTag:
+			foreign = max(foreign-1, 0)
+		case !l.selfClosing:
+			foreign++
+		}
+		l.foreign = foreign > 0
+	}
+	return lost
+}
+
+func (s *slimmer) isUnread(l *Lexer) bool {
+	if l.Kind != StartTag {
+		return l.Kind == Comment
+	}
+	switch l.Atom {
+	case atom.Style:
+		return true
+	case atom.Script:
+		return !s.needs.Metadata || !IsJSONLD(l.Get("type")) && !strings.Contains(l.Get("type"), "&")
+	case atom.Meta, atom.Link:
+		return !s.needs.Metadata
+	}
+	return false
+}
+
+// IsJSONLD reports whether a script of this type holds JSON-LD.
+func IsJSONLD(scriptType string) bool {
+	return strings.Contains(strings.ToLower(scriptType), "ld+json")
+}
+
+// hole fills the place of a tag that proved needless after it was written. Valid UTF-8 never has this byte.
+const hole = 0xff
+
+func closeHoles(out []byte) []byte {
+	kept := out[:0]
+	for {
+		i := bytes.IndexByte(out, hole)
+		if i < 0 {
+			return append(kept, out...)
+		}
+		kept = append(kept, out[:i]...)
+		for i < len(out) && out[i] == hole {
+			i++
+		}
+		out = out[i:]
+	}
+}

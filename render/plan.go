@@ -1,0 +1,113 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/andybalholm/cascadia"
+	"golang.org/x/net/html/atom"
+
+	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/render/dom"
+	"github.com/sheaf/sheaf/render/markdown"
+)
+
+// A Plan is a checked job.Shape. Goroutines may share one.
+type Plan struct {
+	markdown, html, text, links, metadata bool
+
+	mainContent      bool
+	include, exclude cascadia.SelectorGroup
+	require          cascadia.SelectorGroup
+	required         string // as the user wrote it
+	fields           []field
+
+	needs *dom.Needs // nil when selectors could look at anything
+}
+
+// Compile checks a shape's formats and selectors. It passes over job.Screenshot, which the browser gives.
+func Compile(shape job.Shape) (*Plan, error) {
+	p := &Plan{required: shape.Require}
+	for _, format := range shape.Formats {
+		switch format {
+		case job.Markdown:
+			p.markdown = true
+		case job.HTML:
+			p.html = true
+		case job.Text:
+			p.text = true
+		case job.Links:
+			p.links = true
+		case job.Metadata:
+			p.metadata = true
+		case job.Screenshot:
+		default:
+			return nil, fmt.Errorf("formats: %q is not one of markdown, html, text, links, metadata, screenshot", format)
+		}
+	}
+	p.mainContent = shape.MainContent && (p.markdown || p.text)
+	var err error
+	if p.include, err = compileSelectors(shape.Include...); err != nil {
+		return nil, fmt.Errorf("include_tags: %w", err)
+	}
+	if p.exclude, err = compileSelectors(shape.Exclude...); err != nil {
+		return nil, fmt.Errorf("exclude_tags: %w", err)
+	}
+	if shape.Require != "" {
+		if p.require, err = compileSelectors(shape.Require); err != nil {
+			return nil, fmt.Errorf("require: %w", err)
+		}
+	}
+	if p.fields, err = compileFields(shape.Extract); err != nil {
+		return nil, fmt.Errorf("extract: %w", err)
+	}
+	if !p.selects() {
+		p.needs = p.treeNeeds()
+	}
+	return p, nil
+}
+
+// maxSelectorBytes bounds the selector parser's recursion.
+const maxSelectorBytes = 16 << 10
+
+func compileSelectors(selectors ...string) (all cascadia.SelectorGroup, _ error) {
+	for _, selector := range selectors {
+		if len(selector) > maxSelectorBytes {
+			return nil, fmt.Errorf("the selector %.40q... is longer than %d bytes", selector, maxSelectorBytes)
+		}
+		group, err := cascadia.ParseGroup(selector)
+		if err != nil {
+			return nil, fmt.Errorf("%q is not a valid CSS selector: %w", selector, err)
+		}
+		all = append(all, group...)
+	}
+	return all, nil
+}
+
+func (p *Plan) selects() bool {
+	return p.include != nil || p.exclude != nil || p.require != nil || p.fields != nil
+}
+
+func (p *Plan) parses() bool { return p.markdown || p.text || p.links || p.metadata || p.selects() }
+
+func (p *Plan) treeNeeds() *dom.Needs {
+	if !p.metadata && !p.mainContent {
+		return &dom.Needs{Attribute: markdown.Reads}
+	}
+	return &dom.Needs{Metadata: true, Structure: p.mainContent, Attribute: func(tag *dom.Lexer, attr dom.Attribute) bool {
+		switch tag.Atom {
+		case atom.Meta, atom.Link, atom.Script, atom.Html:
+			return true
+		}
+		return p.mainContent && isStructural(attr.Key) || markdown.Reads(tag, attr)
+	}}
+}
+
+// isStructural lists the attributes that package maincontent reads.
+func isStructural(key string) bool {
+	switch key {
+	case "class", "id", "role", "href", "itemprop", "itemtype", "hidden", "style":
+		return true
+	}
+	return strings.HasPrefix(key, "aria-")
+}
