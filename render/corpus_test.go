@@ -2,50 +2,59 @@ package render
 
 import (
 	"bytes"
-	"compress/gzip"
-	"io"
+	"iter"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/sheaf/sheaf/batch/job"
 )
 
-// corpus reads the saved pages, NAME.html or NAME.html.gz, in the folder that SHEAF_CORPUS names.
-func corpus(tb testing.TB) (pages []Page) {
+// corpus yields the saved pages, NAME.html.gz, in the folder that SHEAF_CORPUS names.
+// Each is unpacked into one buffer as its turn comes, as in a job.
+func corpus(tb testing.TB) iter.Seq[Page] {
 	dir := os.Getenv("SHEAF_CORPUS")
 	if dir == "" {
-		tb.Skip("set SHEAF_CORPUS to a folder of saved pages")
+		tb.Skip("set SHEAF_CORPUS to a folder of gzipped pages")
 	}
-	paths, _ := filepath.Glob(filepath.Join(dir, "*.html*"))
+	paths, _ := filepath.Glob(filepath.Join(dir, "*.html.gz"))
 	if len(paths) == 0 {
 		tb.Fatalf("%s holds no pages", dir)
 	}
-	for _, path := range paths {
-		body, err := os.ReadFile(path)
-		if err == nil && strings.HasSuffix(path, ".gz") {
-			var plain *gzip.Reader
-			if plain, err = gzip.NewReader(bytes.NewReader(body)); err == nil {
-				body, err = io.ReadAll(plain)
-			}
-		}
-		if err != nil {
+	packed := make([][]byte, len(paths))
+	for i, path := range paths {
+		var err error
+		if packed[i], err = os.ReadFile(path); err != nil {
 			tb.Fatal(err)
 		}
-		page := htmlPage("")
-		page.URL, page.Body = "https://site.test/saved/"+filepath.Base(path), body
-		pages = append(pages, page)
 	}
-	return pages
+	var reader gzip.Reader
+	var body bytes.Buffer
+	return func(yield func(Page) bool) {
+		for i, path := range paths {
+			body.Reset()
+			err := reader.Reset(bytes.NewReader(packed[i]))
+			if err == nil {
+				_, err = body.ReadFrom(&reader)
+			}
+			if err != nil {
+				tb.Fatal(path, err)
+			}
+			page := htmlPage("")
+			page.URL, page.Body = "https://site.test/saved/"+filepath.Base(path), body.Bytes()
+			if !yield(page) {
+				return
+			}
+		}
+	}
 }
 
+// BenchmarkCorpus reports as ms/page the time in Render alone. With -cpu 1 that includes collecting garbage.
 func BenchmarkCorpus(b *testing.B) {
 	pages := corpus(b)
-	size := 0
-	for _, page := range pages {
-		size += len(page.Body)
-	}
 	for _, c := range []struct {
 		name  string
 		shape job.Shape
@@ -60,15 +69,18 @@ func BenchmarkCorpus(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			r, plan := New(), compile(b, c.shape)
 			b.ReportAllocs()
-			b.SetBytes(int64(size))
+			var spent time.Duration
+			count := 0
 			for b.Loop() {
-				for _, page := range pages {
+				for page := range pages {
+					start := time.Now()
 					if _, failure := r.Render(page, plan); failure != nil && failure.Code != job.CodeChallenge {
 						b.Fatal(page.URL, failure)
 					}
+					spent, count = spent+time.Since(start), count+1
 				}
 			}
-			b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N*len(pages)), "ms/page")
+			b.ReportMetric(spent.Seconds()*1000/float64(count), "ms/page")
 		})
 	}
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/render/pdf"
 )
 
 // renderPlain gives JSON and other text unchanged.
@@ -18,10 +19,31 @@ func renderPlain(out *Output, page Page, text []byte, plan *Plan) *job.Failure {
 	return withoutTree(out, page, metadata{}, plan)
 }
 
+// renderBinary converts a PDF if a format calls for that. Any other body comes whole, as does a PDF that is
+// wanted as html, which means as it was served.
 func renderBinary(out *Output, page Page, kind kind, plan *Plan) *job.Failure {
-	_ = kind
-	out.Content.Binary = page.Body
-	return withoutTree(out, page, metadata{}, plan)
+	converts := kind == pdfKind && (plan.markdown || plan.text || plan.metadata)
+	if !converts || plan.html {
+		out.Content.Binary = page.Body
+	}
+	if !converts {
+		return withoutTree(out, page, metadata{}, plan)
+	}
+	doc, err := pdf.Convert(page.Body)
+	if err != nil {
+		if plan.markdown || plan.text {
+			return job.Fail(job.CodeExtractFailed, "%v; the html format gives the file itself", err)
+		}
+		out.warn(err.Error())
+	}
+	out.Warnings = append(out.Warnings, doc.Warnings...)
+	if plan.markdown {
+		out.Content.Markdown = present(doc.Markdown)
+	}
+	if plan.text {
+		out.Content.Text = present(doc.Text)
+	}
+	return withoutTree(out, page, metadata{Title: doc.Title, Author: doc.Author}, plan)
 }
 
 // withoutTree fills in the parts that only HTML can give, as a page with no elements would.

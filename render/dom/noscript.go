@@ -25,6 +25,9 @@ func (p *Parser) finish(doc *Document, needs *Needs) error {
 	if body == nil || noscripts == nil {
 		return nil
 	}
+	if needs != nil { // the content may land in a pre, where every space counts
+		needs = &Needs{Attribute: needs.Attribute, Metadata: needs.Metadata, Structure: true}
+	}
 	shown, top := textLength(body, noticeBytes), body.FirstChild
 	for _, n := range noscripts {
 		src := []byte(n.FirstChild.Data)

@@ -30,6 +30,7 @@ func (s *slimmer) slim(src []byte, needs *Needs) (slim []byte, ruinous bool) {
 	rest := 0 // where the part that is left as it is begins
 	if needs != nil {
 		rest = s.rewrite(l)
+		s.payHeldSpace(false)
 	}
 	l.end = rest
 	lost := s.survey(l)
@@ -58,6 +59,7 @@ func (s *slimmer) rewrite(l *Lexer) int {
 		switch {
 		case s.isUnread(l):
 			if !s.begun {
+				s.payHeldSpace(false)
 				s.out = append(s.out, l.Raw()...)
 				s.begun = l.Kind == StartTag
 			} else if s.joins {
@@ -111,7 +113,7 @@ func (s *slimmer) isUnread(l *Lexer) bool {
 	case atom.Script:
 		return !s.needs.Metadata || !IsJSONLD(l.Get("type")) && !strings.Contains(l.Get("type"), "&")
 	case atom.Meta, atom.Link:
-		return !s.needs.Metadata
+		return !s.needs.Metadata && s.census.innermost(atom.Table) <= s.census.innermost(atom.Td) // they end a colgroup
 	}
 	return false
 }

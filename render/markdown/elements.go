@@ -27,7 +27,9 @@ func (w *writer) children(parent *html.Node) {
 func (w *writer) hinted(n *html.Node) {
 	hints := hintsOf(n)
 	if hints&decoration != 0 {
-		w.seam = apartSeam
+		if w.seam = apartSeam; dom.IsBlock(n.DataAtom) {
+			w.owe(paragraphGap)
+		}
 		return
 	}
 	language := w.language
@@ -182,7 +184,10 @@ func (w *writer) inlineCode(n *html.Node) {
 func (w *writer) enclosed(opener string, n *html.Node, closer string) {
 	w.text(opener)
 	w.children(n)
+	owed := w.gap
+	w.gap = noGap
 	w.text(closer)
+	w.gap = owed
 }
 
 // input shows the tick of a task list; other fields hold nothing that the page says.

@@ -128,7 +128,8 @@ func Reads(tag *dom.Lexer, attr dom.Attribute) bool {
 	case atom.Li:
 		return key == "value"
 	case atom.Input:
-		return key == "type" || key == "checked" || key == "disabled"
+		// The parser puts a hidden input in another place.
+		return key == "checked" || key == "disabled" || key == "type" && attr.Value != "text" && attr.Value != "radio" && attr.Value != "submit"
 	case atom.Template:
 		return key == "shadowrootmode"
 	}
