@@ -20,13 +20,13 @@ const (
 
 // vendorSigns occur in the markup of a bot check, and not in the script that the same vendor adds to every page.
 var vendorSigns = [...]string{
-	"_cf_chl_opt", "cf-browser-verification", "/orchestrate/chl_page", "/orchestrate/managed", // Cloudflare
+	"_cf_chl_opt", "cf-browser-verification", "/orchestrate/chl_page", "/orchestrate/managed", "/orchestrate/jsch", // Cloudflare
 	"captcha-delivery.com/captcha", "captcha-delivery.com/interstitial", "ct.captcha-delivery.com", // DataDome
 	"px-captcha",                                                   // HUMAN
 	"_Incapsula_Resource?CWUDNSAI", "_Incapsula_Resource?SWUDNSAI", // Imperva
 	"window.gokuProps", "/errors/validateCaptcha", // AWS WAF, Amazon
 	"sec-if-cpt-container", "bm-verify=", // Akamai
-	"anubis_challenge", "/.well-known/sgcaptcha", "ddos-guard/js-challenge", "sucuri_cloudproxy_js", "/_fs-ch-",
+	"anubis_challenge", "/.well-known/sgcaptcha", "ddos-guard/js-challenge", "sucuri_cloudproxy_js",
 }
 
 // widgetSigns occur in bot checks, and in any form that is guarded by a CAPTCHA.
@@ -45,7 +45,7 @@ var challengePhrases = [...]string{
 	"checking your browser", "verifying your browser", "checking if the site connection is secure",
 	"enable javascript and cookies to continue", "complete the security check", "complete the captcha",
 	"unusual traffic from your", "think you were a bot", "your request is being verified", "incapsula incident id",
-	"performing security verification", "sorry, you have been blocked",
+	"performing security verification", "review the security of your connection", "sorry, you have been blocked",
 }
 
 // A screen looks for bot checks without parsing the page.
@@ -82,7 +82,7 @@ func (s *screen) isChallenge(src []byte, status int) bool {
 	case titled:
 		return s.widget || said && len(s.text) < 700 || s.scripted && len(s.text) < 100
 	}
-	return said && (s.widget && len(s.text) < 700 || s.scripted && len(s.text) <= 200)
+	return said && (s.widget && len(s.text) < 700 || s.scripted && len(s.text) <= 200 || len(s.text) <= 100)
 }
 
 // read reports false as soon as the page proves to have too much text.

@@ -41,15 +41,15 @@ func (r *Renderer) renderHTML(out *Output, page Page, src []byte, kind kind, pla
 		r.converter = markdown.New()
 	}
 	links := link.New(page.URL, doc.BaseHref)
+	fields := extractor{converter: r.converter, links: links, limit: maxDataBytes + 2*len(src)}
 	var scripts []string
 	if plan.metadata || plan.mainContent {
 		scripts = jsonLDScripts(doc.Root)
 	}
 	if plan.metadata {
-		out.Content.Metadata = appendJSON(nil, metadataOf(doc.Root, scripts, links))
+		out.Content.Metadata = appendJSON(nil, metadataOf(doc.Root, scripts, &fields))
 	}
 	if plan.fields != nil {
-		fields := extractor{converter: r.converter, links: links, limit: maxDataBytes + 2*len(src)}
 		if out.Content.Data, out.Unmatched = fields.object(nil, plan.fields, doc.Root); fields.failure != nil {
 			return fields.failure
 		}
@@ -65,6 +65,7 @@ func (r *Renderer) renderHTML(out *Output, page Page, src []byte, kind kind, pla
 		if r.finder == nil {
 			r.finder = maincontent.New()
 		}
+		dropCode(doc.Root)
 		if !r.finder.Keep(doc.Root, scripts) {
 			out.warn("no main content was found, so this is the whole page")
 		}
@@ -73,7 +74,7 @@ func (r *Renderer) renderHTML(out *Output, page Page, src []byte, kind kind, pla
 		return job.Fail(job.CodeExtractFailed, "converting the page: %v", err)
 	}
 	if links.Exhausted() {
-		return job.Fail(job.CodeTooLarge, "making the page's links absolute would add more than %d MB", link.MaxBaseBytes>>20)
+		return job.Fail(job.CodeTooLarge, "the page's links, made absolute, come to more than %d MB", link.MaxBytes>>20)
 	}
 	return nil
 }
@@ -91,6 +92,19 @@ func (r *Renderer) write(out *Output, root *html.Node, links *link.Resolver, pla
 		r.text = keep(content.Text)
 	}
 	return err
+}
+
+// dropCode removes comments, scripts and style sheets, so that the main content is the same whether or not
+// a selector made the parser keep them.
+func dropCode(root *html.Node) {
+	for n := root.FirstChild; n != nil; {
+		code := n.Type == html.CommentNode || n.DataAtom == atom.Script || n.DataAtom == atom.Style
+		next := dom.Next(n, root, !code)
+		if code {
+			n.Parent.RemoveChild(n)
+		}
+		n = next
+	}
 }
 
 // isMissing reports whether the server said that there is no such page. That is a true answer, not a changed layout.

@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -30,7 +29,11 @@ type metadata struct {
 	JSONLD      []json.RawMessage `json:"json_ld,omitempty"`
 }
 
-func metadataOf(root *html.Node, scripts []string, links *link.Resolver) metadata {
+// maxAuthorBytes tells a name from a biography.
+const maxAuthorBytes = 80
+
+func metadataOf(root *html.Node, scripts []string, reader *extractor) metadata {
+	links := reader.links
 	m := metadata{OpenGraph: map[string]string{}}
 	tags := map[string]string{} // the first content of each meta name
 	for n := range dom.Elements(root) {
@@ -42,7 +45,7 @@ func metadataOf(root *html.Node, scripts []string, links *link.Resolver) metadat
 				m.Title = oneLine(n.FirstChild.Data)
 			}
 		case atom.Link:
-			if m.Canonical == "" && slices.Contains(strings.Fields(strings.ToLower(dom.Attr(n, "rel"))), "canonical") {
+			if m.Canonical == "" && hasWord(dom.Attr(n, "rel"), "canonical") {
 				m.Canonical = absolute(dom.Attr(n, "href"), links)
 			}
 		case atom.Meta:
@@ -67,6 +70,15 @@ func metadataOf(root *html.Node, scripts []string, links *link.Resolver) metadat
 	m.Published = cmp.Or(tag("article:published_time"), work.published,
 		tag("datepublished", "citation_publication_date", "dc.date.issued", "dcterms.created", "dc.date", "date", "pubdate"))
 	m.Modified = cmp.Or(tag("article:modified_time"), work.modified, tag("datemodified", "og:updated_time", "dcterms.modified", "last-modified"))
+	if m.Author == "" || m.Published == "" {
+		byline := bylineOf(root)
+		m.Published = cmp.Or(m.Published, byline.published)
+		if m.Author == "" && byline.author != nil {
+			if name := oneLine(reader.text(byline.author)); len(name) <= maxAuthorBytes {
+				m.Author = name
+			}
+		}
+	}
 	m.SiteName, m.Keywords, m.Robots = tag("og:site_name"), tag("keywords"), tag("robots")
 	m.Image = absolute(tag("og:image", "twitter:image"), links)
 	return m

@@ -99,7 +99,8 @@ func (p *Plan) treeNeeds() *dom.Needs {
 		case atom.Meta, atom.Link, atom.Script, atom.Html:
 			return true
 		}
-		return p.mainContent && isStructural(attr.Key) || markdown.Reads(tag, attr)
+		return p.mainContent && isStructural(attr.Key) || p.metadata && isBylineAttribute(tag.Atom, attr.Key) ||
+			markdown.Reads(tag, attr)
 	}}
 }
 

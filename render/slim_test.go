@@ -69,12 +69,13 @@ var (
 		svg math mi foreignObject title noscript textarea script style iframe body head html rt ruby nobr DIV frameset`)
 	soupAttributes = []string{
 		"", "", "", "", "", "", ` class="x"`, ` href=/u`, ` href="#f" title=T`, ` class="line-through"`, ` class=lineno`, " hidden",
-		` class=a class=block`, ` class="language-go"`, ` colspan=2`, ` title="<p>"`, "/", ` shadowrootmode=open`, ` CLASS='bl&#111;ck'`,
+		` class=a class=block`, ` class=line`,
+		` itemprop=author`, ` style="white-space:pre"`, ` class="language-go"`, ` colspan=2`, ` title="<p>"`, "/", ` shadowrootmode=open`, ` CLASS='bl&#111;ck'`,
 	}
 	soupScraps = []string{
-		" ", " ", " ", "\n  ", "\n", "a", "Bc", " d ", "1", "#", "*", "&am", "p;", "<", "\r", "\x00", "<br>", "<hr>", "</p>", "<!-- c -->",
+		" ", " ", " ", "\n  ", "\n", "a", "Bc", " d ", "e\nf", "1", "#", "*", "&am", "p;", "<", "\r", "\x00", "<br>", "<hr>", "</p>", "<!-- c -->",
 		"<!--", "-->", "<!doctype html>", "<![CDATA[>]]>", `<img src=i alt=I>`, `<img src="data:," srcset="s 1x">`, "<source srcset=t>",
-		"<input>", "<input type=hidden>", "<svg><path/></svg>", "<script>x</script>", "<meta name=author content=A>", "<link>",
+		`<img src="data:," width=1 height=1 alt=J>`, "<input>", "<input type=hidden>", "<svg><path/></svg>", "<script>x</script>", "<meta name=author content=A>", "<link>",
 		"<noscript><img src=n></noscript>", "<base href=/b/>",
 	}
 )

@@ -11,11 +11,17 @@ import (
 // so that 18 KB can make 800,000 nodes, and it cannot be stopped once it has begun.
 type census struct {
 	tags    int
-	roots   int         // html and body start tags; the parser merges each into the first, at quadratic cost
-	copies  int         // at most this many formatting elements are opened again
-	open    []atom.Atom // unclosed formatting elements, and the cells and the like that shield them from end tags
-	unended int         // formatting elements in open
-	crowded bool        // more than three of one name were open at once
+	roots   int        // html and body start tags; the parser merges each into the first, at quadratic cost
+	copies  int        // the most that opening formatting elements again could cost, in nodes
+	weight  int        // what it would cost now
+	open    []unclosed // unclosed formatting elements, and the cells and the like that shield them from end tags
+	unended int        // formatting elements in open
+	crowded bool       // more than three of one name were open at once
+}
+
+type unclosed struct {
+	tag    atom.Atom
+	weight int // of a formatting element: its copies carry its attributes
 }
 
 // maxUnended is far above what pages leave open, and keeps searches of census.open short.
@@ -28,29 +34,29 @@ func (c *census) count(l *Lexer) {
 	}
 	switch tag := l.Atom; {
 	case isFormatting(tag):
-		c.formatting(tag, l.Kind)
+		c.formatting(unclosed{tag, 1 + len(l.Raw())/64}, l.Kind)
 	case tag == atom.Html || tag == atom.Body:
 		c.roots++
 	default:
 		c.shield(tag, l.Kind)
 	}
-	c.copies += c.unended
+	c.copies += c.weight
 }
 
-func (c *census) formatting(tag atom.Atom, kind Kind) {
+func (c *census) formatting(e unclosed, kind Kind) {
 	last, same := -1, 0
-	for i := len(c.open) - 1; i >= 0 && isFormatting(c.open[i]); i-- {
-		if c.open[i] == tag {
+	for i := len(c.open) - 1; i >= 0 && c.open[i].weight > 0; i-- {
+		if c.open[i].tag == e.tag {
 			last, same = max(last, i), same+1
 		}
 	}
-	if last >= 0 && (kind == EndTag || tag == atom.A) {
+	if last >= 0 && (kind == EndTag || e.tag == atom.A) {
+		c.forget(c.open[last])
 		c.open = slices.Delete(c.open, last, last+1)
-		c.unended--
 	}
 	if kind == StartTag {
-		c.open = append(c.open, tag)
-		c.unended++
+		c.open = append(c.open, e)
+		c.unended, c.weight = c.unended+1, c.weight+e.weight
 		c.crowded = c.crowded || same >= 3
 	}
 }
@@ -63,12 +69,12 @@ func (c *census) shield(tag atom.Atom, kind Kind) {
 		if table := c.innermost(atom.Table); table >= 0 {
 			c.endCell(table)
 			if kind == StartTag {
-				c.open = append(c.open, atom.Td)
+				c.open = append(c.open, unclosed{tag: atom.Td})
 			}
 		}
 	case atom.Table, atom.Object, atom.Applet, atom.Marquee, atom.Template, atom.Select:
 		if kind == StartTag {
-			c.open = append(c.open, tag)
+			c.open = append(c.open, unclosed{tag: tag})
 		} else if i := c.innermost(tag); i >= 0 {
 			c.endCell(i)
 			c.open = slices.Delete(c.open, i, i+1)
@@ -78,7 +84,7 @@ func (c *census) shield(tag atom.Atom, kind Kind) {
 
 func (c *census) innermost(tag atom.Atom) int {
 	i := len(c.open) - 1
-	for i >= 0 && c.open[i] != tag {
+	for i >= 0 && c.open[i].tag != tag {
 		i--
 	}
 	return i
@@ -89,15 +95,19 @@ func (c *census) endCell(table int) {
 	if cell < table {
 		return
 	}
-	for _, tag := range c.open[cell:] {
-		if isFormatting(tag) {
-			c.unended--
-		}
+	for _, e := range c.open[cell:] {
+		c.forget(e)
 	}
 	c.open = c.open[:cell]
 }
 
-// ruinous reports whether the page must be flattened before it is parsed.
-func (c *census) ruinous() bool {
-	return len(c.open) > maxUnended || c.roots > 256 || c.copies > min(8*c.tags+50_000, MaxTags)
+func (c *census) forget(e unclosed) {
+	if e.weight > 0 {
+		c.unended, c.weight = c.unended-1, c.weight-e.weight
+	}
+}
+
+// ruinous reports whether a page of this size must be flattened before it is parsed.
+func (c *census) ruinous(size int) bool {
+	return len(c.open) > maxUnended || c.roots > 256 || c.copies > min(8*c.tags+size/4+20_000, 2*MaxTags)
 }

@@ -6,6 +6,9 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
+// maxReopenedHref bounds the address of a link that may be unclosed, and so be written again in every block.
+const maxReopenedHref = 512
+
 // flatten rewrites a page that the parser cannot take. It drops formatting elements other than links,
 // and leaves only a line break of any element nested deeper than depth. All text stays.
 func flatten(out, src []byte, depth int) []byte {
@@ -19,6 +22,10 @@ func flatten(out, src []byte, depth int) []byte {
 		}
 		if l.Kind == Comment {
 			out = append(out, emptyComment...)
+			continue
+		}
+		if l.Kind == StartTag && (l.Atom == atom.Svg || l.Atom == atom.Math) && l.skipForeign() {
+			out = append(out, l.Raw()...)
 			continue
 		}
 		tag, name, write := l.Atom, lowerASCII(l.Name), false
@@ -48,6 +55,8 @@ func flatten(out, src []byte, depth int) []byte {
 			}
 		}
 		switch {
+		case write && tag == atom.A:
+			out = appendTag(out, l, func(_ *Lexer, a Attribute) bool { return a.Key == "href" && len(a.Value) <= maxReopenedHref })
 		case write:
 			out = appendTag(out, l, func(*Lexer, Attribute) bool { return true })
 		case IsBlock(tag):

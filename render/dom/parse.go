@@ -8,8 +8,8 @@ import (
 	"golang.org/x/net/html"
 )
 
-// MaxTags is the most tags and comments that a page may have. The single-page HTML standard has under
-// half as many, and the tree of a page at the limit takes some 400 MB.
+// MaxTags is the most tags and comments that a page may have. It bounds the tree, which takes
+// 100 to 250 bytes a tag.
 const MaxTags = 2_000_000
 
 // ErrTooManyTags refuses a page with more than MaxTags.

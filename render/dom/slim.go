@@ -10,7 +10,7 @@ import (
 // maxKeptBuffer is the largest buffer that outlives its page. Few pages need more.
 const maxKeptBuffer = 1 << 20
 
-// A slimmer rewrites a page without what no reader of its tree would look at. Some nine tenths of a typical
+// A slimmer rewrites a page without what no reader of its tree would look at. Five sixths of a typical
 // page is that, and the parser pays for every byte and attribute. Tests hold the output of every format
 // to what the whole page gives.
 type slimmer struct {
@@ -43,7 +43,7 @@ func (s *slimmer) slim(src []byte, needs *Needs) (slim []byte, ruinous bool) {
 	if cap(s.out) > maxKeptBuffer {
 		s.out = nil
 	}
-	return slim, lost || l.overfull || s.census.ruinous()
+	return slim, lost || l.overfull || s.census.ruinous(len(src))
 }
 
 // rewrite slims tokens until it can no longer be sure how the parser will read them, and returns that place.

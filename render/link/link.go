@@ -9,9 +9,9 @@ import (
 	"github.com/sheaf/sheaf/batch/job"
 )
 
-// MaxBaseBytes bounds what the base URL may add to one page's output, summed over its references.
+// MaxBytes bounds the references of one page, each counted with the base URL.
 // Without it a long base and many short links would multiply.
-const MaxBaseBytes = 256 << 20
+const MaxBytes = 64 << 20
 
 // A Resolver resolves the references of one page. The zero value has no base and leaves relative ones as they are.
 type Resolver struct {
@@ -49,13 +49,13 @@ func (r *Resolver) setBase(raw string) {
 	}
 }
 
-// Exhausted reports whether the page went past MaxBaseBytes, after which no reference resolves.
-func (r *Resolver) Exhausted() bool { return r.spent > MaxBaseBytes }
+// Exhausted reports whether the page went past MaxBytes, after which no reference resolves.
+func (r *Resolver) Exhausted() bool { return r.spent > MaxBytes }
 
 // Resolve returns the absolute form of ref. It returns "" for a reference that is invalid, or that runs
 // code or holds its content itself, as javascript: and data: do.
 func (r *Resolver) Resolve(ref string) string {
-	if r.spent += len(r.base); r.Exhausted() {
+	if r.spent += len(r.base) + len(ref); r.Exhausted() {
 		return ""
 	}
 	ref = clean(ref)

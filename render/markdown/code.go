@@ -56,6 +56,7 @@ type preformatted struct {
 	text     []byte
 	language string
 	owed     bool // a line end
+	blanks   int  // empty lines, owed unless the text has line ends of its own
 }
 
 func (p *preformatted) add(parent *html.Node) {
@@ -65,7 +66,7 @@ func (p *preformatted) add(parent *html.Node) {
 			p.write(n.Data)
 		case n.Type != html.ElementNode, n.DataAtom == atom.Button, dom.IsUnseen(n):
 		case n.DataAtom == atom.Br:
-			p.text, p.owed = append(p.text, '\n'), false
+			p.text, p.owed, p.blanks = append(p.text, '\n'), false, 0
 		default:
 			p.element(n)
 		}
@@ -85,10 +86,14 @@ func (p *preformatted) element(n *html.Node) {
 		p.write(" ")
 		return
 	}
-	block := dom.IsBlock(n.DataAtom) || hints&standsApart != 0
+	block := dom.IsBlock(n.DataAtom) || hints&(standsApart|codeLine) != 0
+	length := len(p.text)
 	p.owed = p.owed || block
 	p.add(n)
 	p.owed = p.owed || block
+	if hints&codeLine != 0 && len(p.text) == length {
+		p.blanks++
+	}
 }
 
 func (p *preformatted) write(s string) {
@@ -98,7 +103,10 @@ func (p *preformatted) write(s string) {
 	if p.owed && s[0] != '\n' && !bytes.HasSuffix(p.text, []byte("\n")) {
 		p.text = append(p.text, '\n')
 	}
-	p.owed = false
+	for ; p.blanks > 0 && s[0] != '\n'; p.blanks-- {
+		p.text = append(p.text, '\n')
+	}
+	p.owed, p.blanks = false, 0
 	for i := 0; i < len(s); i++ {
 		if c := s[i]; byteKinds[c] >= blankByte && c != ' ' && c != '\n' && c != '\t' {
 			if size, space := blankAt(s[i:]); size > 0 {

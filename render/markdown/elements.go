@@ -12,6 +12,8 @@ import (
 func (w *writer) children(parent *html.Node) {
 	for n := parent.FirstChild; n != nil; n = n.NextSibling {
 		switch {
+		case n.Type == html.TextNode && w.keepsLines:
+			w.textLines(n.Data)
 		case n.Type == html.TextNode:
 			w.text(n.Data)
 		case n.Type != html.ElementNode:
@@ -32,7 +34,8 @@ func (w *writer) hinted(n *html.Node) {
 		}
 		return
 	}
-	language := w.language
+	language, kept := w.language, w.keepsLines
+	w.keepsLines = kept || hints&keepsLines != 0
 	if hints&namesLanguage != 0 {
 		w.language = languageOf(n)
 	}
@@ -47,7 +50,7 @@ func (w *writer) hinted(n *html.Node) {
 	if hints&standsApart != 0 {
 		w.seam = apartSeam
 	}
-	w.language = language
+	w.language, w.keepsLines = language, kept
 }
 
 func (w *writer) element(n *html.Node) {
@@ -76,10 +79,7 @@ func (w *writer) element(n *html.Node) {
 		w.leaveHeading()
 		w.ctx.RenderNodes(w.ctx, w.sink, n)
 	case atom.Br:
-		if w.gap == breakGap {
-			w.owe(paragraphGap)
-		}
-		w.owe(breakGap)
+		w.lineBreak()
 	case atom.Hr:
 		w.rule()
 	case atom.B, atom.Strong:
@@ -128,6 +128,13 @@ func (w *writer) block(n *html.Node) {
 	w.owe(paragraphGap)
 }
 
+func (w *writer) lineBreak() {
+	if w.gap == breakGap {
+		w.owe(paragraphGap)
+	}
+	w.owe(breakGap)
+}
+
 func (w *writer) quote(n *html.Node) { w.within(container{kind: quoted}, n) }
 
 func (w *writer) rule() {
@@ -141,7 +148,9 @@ func (w *writer) rule() {
 }
 
 func (w *writer) inline(n *html.Node, kind markKind) {
-	if w.ended != noEnding {
+	if w.ended == linkEnding {
+		w.seam = max(w.seam, linkSeam)
+	} else if w.ended == inlineEnding {
 		w.seam = max(w.seam, touchSeam)
 	}
 	if kind == noMark {

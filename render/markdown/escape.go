@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -76,15 +77,18 @@ func (w *writer) isReadable(line []byte, i int) bool {
 	start, end := opener.at-w.lineStart, w.notes[opener.partner].at-w.lineStart
 	outerLeft, innerLeft := runeBefore(line, start), runeAt(line, start+size)
 	innerRight, outerRight := runeBefore(line, end), runeAt(line, end+size)
-	follows := false // directly after another of our delimiters
+	if opener.mark == struck && slices.Contains([]rune{outerLeft, innerLeft, innerRight, outerRight}, '~') {
+		return false // some readers count an escaped tilde into the run
+	}
+	joined := false // it continues the opener of the pair around it
 	if i > 0 {
 		last := w.notes[i-1]
-		follows = last.mark != noMark && last.at+len(spellings[last.mark].open) == opener.at
-		if follows && last.partner < i-1 && !last.tagged && line[start-1] == line[start] {
+		joined = last.mark != noMark && last.at+len(spellings[last.mark].open) == opener.at && line[start-1] == line[start]
+		if joined && last.partner < i-1 && !last.tagged {
 			return false // a closer and an opener would run together
 		}
 	}
-	if opener.nested && !follows && outerLeft != ' ' && (!isPunctuation(outerLeft) || isMarkish(innerLeft)) {
+	if opener.nested && !joined && outerLeft != ' ' && (!isPunctuation(outerLeft) || isMarkish(innerLeft)) {
 		return false // it could close the pair around it
 	}
 	return flanks(innerLeft, outerLeft) && flanks(innerRight, outerRight)

@@ -18,6 +18,8 @@ const (
 	standsApart         // a block, or text that is shown in place of its neighbour
 	decoration          // an icon's name, a line number, or the second rendering of a formula
 	namesLanguage
+	codeLine   // one line of a code block
+	keepsLines // line ends in its text show
 )
 
 func hintsOf(n *html.Node) (all hints) {
@@ -46,6 +48,9 @@ func hint(tag atom.Atom, key, value string) (found hints) {
 		}
 		if display := styleValue(value, "display"); display != "" && !strings.HasPrefix(display, "inline") {
 			found |= standsApart
+		}
+		if strings.HasPrefix(styleValue(value, "white-space"), "pre") {
+			found |= keepsLines
 		}
 	case "hidden":
 		found = standsApart
@@ -80,6 +85,10 @@ func classHint(name string) hints {
 	case "material-icons", "material-icons-outlined", "material-symbols-outlined", "material-symbols-rounded", "google-symbols",
 		"katex-html", "lineno", "linenos", "linenodiv", "lnt", "rouge-gutter", "react-syntax-highlighter-line-number":
 		return decoration
+	case "line", "code-line", "token-line", "cm-line", "ec-line", "gatsby-highlight-code-line":
+		return codeLine
+	case "whitespace-pre", "whitespace-pre-wrap", "whitespace-pre-line":
+		return keepsLines
 	case "brush:":
 		return namesLanguage
 	}

@@ -14,8 +14,10 @@ func (w *writer) link(n *html.Node) {
 	if isPermalink(n, href) {
 		return
 	}
-	if w.ended == linkEnding {
+	if w.ended == linkEnding && w.code == 0 {
 		w.seam = max(w.seam, apartSeam)
+	} else if w.ended == inlineEnding {
+		w.seam = max(w.seam, linkSeam)
 	}
 	pushed := false
 	if w.style == Markdown && href != "" && href != "#" {
@@ -105,7 +107,11 @@ func (w *writer) embed(n *html.Node) {
 
 // isSpeck knows tracking pixels and spacers. A lazy image can be as small until it loads.
 func isSpeck(n *html.Node) bool {
-	return isTiny(dom.Attr(n, "width")) && isTiny(dom.Attr(n, "height")) && dom.ImageSource(n) == dom.Attr(n, "src")
+	if !isTiny(dom.Attr(n, "width")) || !isTiny(dom.Attr(n, "height")) {
+		return false
+	}
+	src := dom.ImageSource(n)
+	return src == "" || src == dom.Attr(n, "src")
 }
 
 func isTiny(size string) bool { return size == "0" || size == "1" || size == "1px" }

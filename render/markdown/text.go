@@ -56,6 +56,19 @@ func (w *writer) text(s string) {
 	}
 }
 
+// textLines writes s with a line break for each line end between its words.
+func (w *writer) textLines(s string) {
+	const spaces = " \t\n\f\r"
+	start, end := len(s)-len(strings.TrimLeft(s, spaces)), len(strings.TrimRight(s, spaces))
+	w.text(s[:start])
+	for line := range strings.Lines(s[start:max(start, end)]) {
+		if w.text(line); strings.HasSuffix(line, "\n") {
+			w.lineBreak()
+		}
+	}
+	w.text(s[end:])
+}
+
 // run writes the start of s that can be copied as it is, and returns its length.
 func (w *writer) run(s string) (length int) {
 	w.begin(s)
@@ -93,6 +106,7 @@ type seam uint8
 const (
 	noSeam    seam = iota
 	touchSeam      // one inline element ends and the next begins
+	linkSeam       // and one of the two is a link
 	apartSeam      // an edge of something that stands by itself, such as a button
 	supSeam        // plain text goes into a superscript
 	subSeam
@@ -139,7 +153,10 @@ func (w *writer) parts(next string) bool {
 	case unicode.IsDigit(after) || unicode.Is(unicode.Sc, after):
 		return unicode.IsDigit(before) || unicode.IsLower(before) || unicode.IsUpper(before) || strings.ContainsRune(")%", before)
 	}
-	return unicode.IsLower(after) && (unicode.IsDigit(before) || before == ':')
+	if after == '(' {
+		return isWord(before) && len(next) > 1 && '0' <= next[1] && next[1] <= '9' // a count, not a call
+	}
+	return unicode.IsLower(after) && (unicode.IsDigit(before) || before == ':' || w.seam == linkSeam && isWord(before))
 }
 
 func isWord(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }

@@ -61,8 +61,9 @@ type writer struct {
 	heading    int   // the level of the heading that is being written
 	headed     bool  // its line has begun
 	inCell     bool
-	cell       int    // where the table cell that is being written begins in out
-	ruleEnd    int    // where the latest rule ends in out
+	cell       int // where the table cell that is being written begins in out
+	ruleEnd    int // where the latest rule ends in out
+	keepsLines bool
 	language   string // of the code that an enclosing element announces
 
 	inLine     bool
