@@ -4,6 +4,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
+	"github.com/sheaf/sheaf/render/dom"
 	"github.com/sheaf/sheaf/render/maincontent/internal/layout"
 )
 
@@ -116,5 +117,5 @@ func isInline(n *html.Node) bool {
 	for n != nil && n.Type == html.TextNode && isSpace(n.Data) {
 		n = n.PrevSibling
 	}
-	return n != nil && !layout.IsBox(n)
+	return n != nil && !dom.IsBlock(n.DataAtom)
 }

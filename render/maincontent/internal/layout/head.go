@@ -5,6 +5,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/sheaf/sheaf/render/dom"
 )
 
 // Head is what a page says about itself.
@@ -46,10 +48,10 @@ func (p *Page) readHead(head *html.Node, jsonLD []string) {
 		case n.DataAtom == atom.Title && n.FirstChild != nil:
 			p.Head.Title = p.addWords(n.FirstChild.Data)
 		case n.DataAtom != atom.Meta:
-		case Attr(n, "property") == "og:type":
-			p.Head.Claims |= claimOf(Attr(n, "content"))
-		case Attr(n, "name") == "description":
-			p.Head.Description = p.addWords(Attr(n, "content"))
+		case dom.Attr(n, "property") == "og:type":
+			p.Head.Claims |= claimOf(dom.Attr(n, "content"))
+		case dom.Attr(n, "name") == "description":
+			p.Head.Description = p.addWords(dom.Attr(n, "content"))
 		}
 	}
 }

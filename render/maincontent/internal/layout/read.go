@@ -3,6 +3,8 @@ package layout
 import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/sheaf/sheaf/render/dom"
 )
 
 // reader is the state of one walk over a body.
@@ -20,9 +22,9 @@ type reader struct {
 func (p *Page) Read(doc *html.Node, jsonLD []string) {
 	p.Release()
 	p.Blocks, p.Elements, p.Tokens = p.Blocks[:0], p.Elements[:0], p.Tokens[:0]
-	root := child(doc, atom.Html)
-	p.readHead(child(root, atom.Head), jsonLD)
-	body := child(root, atom.Body)
+	root := dom.Child(doc, atom.Html)
+	p.readHead(dom.Child(root, atom.Head), jsonLD)
+	body := dom.Child(root, atom.Body)
 	if body == nil {
 		return
 	}
@@ -48,18 +50,6 @@ func (p *Page) Read(doc *html.Node, jsonLD []string) {
 	p.link()
 }
 
-func child(parent *html.Node, tag atom.Atom) *html.Node {
-	if parent == nil {
-		return nil
-	}
-	for n := range parent.ChildNodes() {
-		if n.DataAtom == tag {
-			return n
-		}
-	}
-	return nil
-}
-
 // enter reads n and reports whether it opened an element.
 func (r *reader) enter(n *html.Node) bool {
 	if n.Type == html.TextNode {
@@ -70,7 +60,7 @@ func (r *reader) enter(n *html.Node) bool {
 	if n.Type != html.ElementNode {
 		return false
 	}
-	if isLeaf(n.DataAtom) {
+	if isLeaf(n) {
 		r.addEmbedded(n)
 		return false
 	}

@@ -5,6 +5,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/sheaf/sheaf/render/dom"
 )
 
 // Kind is the sort of box that a block stands in.
@@ -51,24 +53,17 @@ func kindOf(tag atom.Atom) (Kind, bool) {
 		return Heading3, true
 	case atom.H4, atom.H5, atom.H6:
 		return MinorHeading, true
-	case atom.Div, atom.Section, atom.Article, atom.Main, atom.Aside, atom.Nav, atom.Header, atom.Footer,
-		atom.Ul, atom.Ol, atom.Dl, atom.Menu, atom.Table, atom.Thead, atom.Tbody, atom.Tfoot, atom.Tr,
-		atom.Form, atom.Fieldset, atom.Legend, atom.Figure, atom.Details, atom.Dialog, atom.Address,
-		atom.Center, atom.Hgroup:
-		return Other, true
 	}
-	return Other, false
+	return Other, dom.IsBlock(tag)
 }
 
 // isLeaf reports whether an element shows none of its children as text of the page.
-func isLeaf(tag atom.Atom) bool {
-	switch tag {
-	case atom.Img, atom.Picture, atom.Br, atom.Hr, atom.Input, atom.Video, atom.Audio, atom.Iframe, atom.Embed,
-		atom.Canvas, atom.Svg, atom.Script, atom.Style, atom.Template, atom.Noscript, atom.Select,
-		atom.Datalist, atom.Textarea, atom.Title:
+func isLeaf(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Img, atom.Picture, atom.Br, atom.Hr, atom.Input, atom.Embed, atom.Select, atom.Textarea:
 		return true
 	}
-	return false
+	return dom.IsUnseen(n)
 }
 
 // Region is a set of the surroundings that an element can be in.
@@ -187,10 +182,4 @@ func regionOfRole(role string) Region {
 		return InControl
 	}
 	return 0
-}
-
-// IsBox reports whether n starts and ends a block.
-func IsBox(n *html.Node) bool {
-	_, box := kindOf(n.DataAtom)
-	return box
 }

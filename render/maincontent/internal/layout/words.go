@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
+
+	"github.com/sheaf/sheaf/render/dom"
 )
 
 // Ending is the sort of character that ends a block.
@@ -136,12 +138,8 @@ func (b *Counts) addMark(c rune) {
 // addMarkup adds the tokens that describe an element: its tag, then the words of its class and other names.
 func (p *Page) addMarkup(n *html.Node) Span {
 	start := len(p.Tokens)
-	tag := uint32(tagSeed)
-	for i := range len(n.Data) {
-		tag = (tag ^ uint32(n.Data[i])) * hashPrime
-	}
-	p.Tokens = append(p.Tokens, tag|1)
-	p.addNames(Attr(n, "class"))
+	p.Tokens = append(p.Tokens, hashOf(tagSeed, n.Data))
+	p.addNames(dom.Attr(n, "class"))
 	for _, a := range n.Attr {
 		if a.Key == "id" || a.Key == "role" || a.Key == "itemprop" || a.Key == "aria-label" {
 			p.addNames(a.Val)
@@ -185,12 +183,12 @@ func (p *Page) addDistinct(tokens []uint32) Span {
 	return Span{int32(start), int32(len(p.Tokens))}
 }
 
-// Attr returns the value of an attribute, or "" if n has none of that name.
-func Attr(n *html.Node, key string) string {
-	for i := range n.Attr {
-		if n.Attr[i].Key == key {
-			return n.Attr[i].Val
-		}
+// NameToken returns the token of one lower-case word of a class or other name.
+func NameToken(word string) uint32 { return hashOf(markupSeed, word) }
+
+func hashOf(seed uint32, word string) uint32 {
+	for i := range len(word) {
+		seed = (seed ^ uint32(word[i])) * hashPrime
 	}
-	return ""
+	return seed | 1
 }

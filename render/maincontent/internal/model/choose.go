@@ -10,13 +10,31 @@ import (
 // The result is valid until the next call.
 func (s *Scorer) Choose(scores []float32) []bool {
 	s.keep = layout.Resize(s.keep, len(scores))
+	s.levelCards(scores)
 	s.levelWholes(scores)
+	if !s.hasContent(scores) {
+		return s.keep
+	}
 	bar := s.bar(scores)
 	for i, p := range scores {
 		s.keep[i] = p >= bar
 	}
+	s.fillHoles()
 	s.keepHeadings()
+	s.keepSpeakers()
+	s.keepPrice(scores)
+	s.keepGrid()
 	return s.keep
+}
+
+// hasContent reports whether any block outside the page's menus and footers is at all likely.
+func (s *Scorer) hasContent(scores []float32) bool {
+	for i, p := range scores {
+		if p >= 0.1 && s.page.Owner(i).Within&(layout.InNav|layout.InFooter) == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // bar returns the probability from which a block raises the page's expected F1: half of that F1.
@@ -37,9 +55,29 @@ func (s *Scorer) bar(scores []float32) float32 {
 	return bar
 }
 
+// levelCards draws the blocks of a repeated template towards their mean probability, so that a listing
+// does not keep the price on one card and lose it on the next.
+func (s *Scorer) levelCards(scores []float32) {
+	for i := range s.families {
+		s.families[i].mass = 0
+	}
+	for i, p := range scores {
+		s.families[s.blocks[i].family].mass += p * float32(s.page.Blocks[i].Words)
+	}
+	const pull = 0.75
+	for i := range scores {
+		if f := &s.families[s.blocks[i].family]; f.isCards() {
+			scores[i] += pull * (f.mass/f.words - scores[i])
+		}
+	}
+}
+
 // levelWholes gives the blocks of each data table and each plain list their mean probability,
 // so that it is kept whole or not at all.
 func (s *Scorer) levelWholes(scores []float32) {
+	for i := range s.blocks {
+		s.blocks[i].whole = layout.Span{Start: int32(i), End: int32(i + 1)}
+	}
 	var done int32
 	for i := range s.page.Elements {
 		e := &s.page.Elements[i]
@@ -51,7 +89,7 @@ func (s *Scorer) levelWholes(scores []float32) {
 			mass += scores[b] * float32(s.page.Blocks[b].Words)
 		}
 		for b := e.Blocks.Start; b < e.Blocks.End; b++ {
-			scores[b] = mass / s.words.over(e.Blocks)
+			scores[b], s.blocks[b].whole = mass/s.words.over(e.Blocks), e.Blocks
 		}
 		done = e.Blocks.End
 	}
@@ -82,21 +120,5 @@ func (s *survey) countParts(p *layout.Page) {
 		up := &s.elements[e.Parent]
 		up.parts += facts.parts
 		up.holdsTable = up.holdsTable || facts.holdsTable || e.Tag == atom.Table
-	}
-}
-
-// keepHeadings keeps the title, and each heading that stands right above kept text.
-// The corpus's labels mostly leave the title out, but a reader wants it.
-func (s *Scorer) keepHeadings() {
-	const apart = layout.InNav | layout.InHidden | layout.InDialog
-	for i := range len(s.keep) - 1 {
-		owner := s.page.Owner(i)
-		if owner.Kind.IsHeading() && owner.Within&apart == 0 && s.keep[i+1] && !s.page.Owner(i+1).Kind.IsHeading() &&
-			s.page.Elements[s.page.Enclosing(i)].Blocks.End > int32(i+1) {
-			s.keep[i] = true
-		}
-	}
-	if s.title >= 0 {
-		s.keep[s.title] = true
 	}
 }

@@ -9,7 +9,7 @@ const (
 
 	ownFeatures   = 22 + layout.Regions
 	placeFeatures = 17
-	pageFeatures  = 9 + layout.Claims
+	pageFeatures  = 12 + layout.Claims
 )
 
 // Describe makes p the scorer's page and writes the features of the first forest.
@@ -90,7 +90,9 @@ func (s *Scorer) describePage(r *row) {
 	r.count(words / float32(len(s.blocks)))
 	r.share(s.linkWords.total() / words)
 	r.count(s.prices.total())
-	r.odds(s.discussion)
+	for _, odds := range s.types[InForum:] {
+		r.odds(odds)
+	}
 	r.odds(s.textOdds.total() / words)
 	r.flag(s.title >= 0)
 	r.flag(s.regions&layout.InMain != 0)

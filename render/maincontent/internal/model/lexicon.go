@@ -16,8 +16,11 @@ const (
 	InText
 	// InHeading weighs a heading's word for the blocks under the heading.
 	InHeading
-	// InPage weighs a markup token for whether its page is a discussion.
-	InPage
+	// InForum and the rest weigh a markup token for whether its page is of that type.
+	InForum
+	InArticle
+	InProduct
+	InListing
 
 	// Uses is the number of uses.
 	Uses

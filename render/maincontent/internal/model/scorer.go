@@ -13,6 +13,7 @@ type Scorer struct {
 	page *layout.Page
 	survey
 	mass, votes series // of the first forest's probabilities, by word and by block
+	kept        series // the words chosen so far
 	sums        []int32
 	scores      []float32
 	keep        []bool

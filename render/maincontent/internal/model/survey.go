@@ -34,9 +34,9 @@ type survey struct {
 	words, linkWords, stops, prices, images, headings series
 	pathOdds, textOdds                                series // weighted by words
 
-	title      int // the block most like the page's title
-	discussion float32
-	regions    layout.Region // all that hold text
+	title   int           // the block most like the page's title
+	types   [Uses]float32 // log-odds, from InForum on
+	regions layout.Region // all that hold text
 }
 
 type elementFacts struct {
@@ -50,8 +50,9 @@ type elementFacts struct {
 type blockFacts struct {
 	scopes              [scopes]layout.Span
 	containers          [containers]int32
-	text, heading       float32 // log-odds from its words, and from those of the heading above
-	inTitle, inAbstract float32 // the share of its words that the head's title and description have
+	text, heading       float32     // log-odds from its words, and from those of the heading above
+	inTitle, inAbstract float32     // the share of its words that the head's title and description have
+	whole               layout.Span // the table or list that it is kept or dropped with, or else itself
 	family              int32
 	original            int32 // the first block with the same words
 	copies              int32 // counted on the original
@@ -61,9 +62,14 @@ type blockFacts struct {
 // family sums the blocks that share a path of tags and classes: the posts of a thread, the names of a shop's products.
 type family struct {
 	blocks, words, linkWords, textOdds float32
-	mass                               float32
+	mass, prices                       float32
+	parents                            float32 // how many containers its blocks are spread over
+	lastParent                         int32
 	span                               layout.Span
 }
+
+// isCards reports whether the family has about one block in each of several containers.
+func (f *family) isCards() bool { return f.blocks >= 4 && f.parents > 0.8*f.blocks }
 
 func (s *survey) take(l Lexicon, p *layout.Page) {
 	s.blocks = layout.Resize(s.blocks, len(p.Blocks))
@@ -77,7 +83,9 @@ func (s *survey) take(l Lexicon, p *layout.Page) {
 
 func (s *survey) weighElements(l Lexicon, p *layout.Page) {
 	s.elements = layout.Resize(s.elements, len(p.Elements))
-	s.discussion = l.weigh(p.Words(p.Markup), InPage)
+	for use := InForum; use < Uses; use++ {
+		s.types[use] = l.weigh(p.Words(p.Markup), use)
+	}
 	for i := range p.Elements {
 		e := &p.Elements[i]
 		if e.Blocks.Len() == 0 {
@@ -183,6 +191,10 @@ func (s *survey) findKin(p *layout.Page) {
 		}
 		s.blocks[i].family = index
 		b, f := &p.Blocks[i], &s.families[index]
+		if parent := s.blocks[i].containers[scopeParent]; f.blocks == 0 || parent != f.lastParent {
+			f.parents++
+			f.lastParent = parent
+		}
 		f.blocks++
 		f.words += float32(b.Words)
 		f.linkWords += float32(b.LinkWords)
