@@ -113,7 +113,7 @@ func (g *grid) table(words lexicon) (rows [][]string, lines int) {
 		}
 	}
 	isList := len(g.columns) == 2 && marked >= split
-	if split < 2 || cells < 6 || 2*cells < split*len(g.columns) || isList {
+	if split < 2 || cells < 6 || 3*cells < len(table)*len(g.columns) || isList {
 		return nil, 0
 	}
 	for _, row := range table {

@@ -44,6 +44,9 @@ func (known lexicon) join(lines []line) string {
 				if known.isOneWord(above.words[len(above.words)-1].text, lines[i].words[0].text) {
 					text = bytes.TrimSuffix(text, []byte("-"))
 				}
+			case above.last() == '/' && len(above.words[len(above.words)-1].text) > 1 && unicode.IsLower(lines[i].first()) &&
+				!strings.Contains(lines[i].words[0].text, ":") && strings.ContainsAny(lines[i].words[0].text, "/.-_"):
+				// a path or URL goes on
 			case !isUnspaced(above.last()) || !isUnspaced(lines[i].first()):
 				text = append(text, ' ')
 			}

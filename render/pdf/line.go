@@ -29,6 +29,7 @@ type line struct {
 	turns                 int
 	font                  font
 	opensFlow             bool    // it does not stand under the line before
+	marginal              bool    // it is in the top or bottom tenth of its page
 	margin                float32 // how far right the lines around it reach
 }
 

@@ -82,8 +82,16 @@ func (f *file) readPage(engine pdfium.Pdfium, page requests.Page, limit limits) 
 		return errCrashed
 	}
 	f.pages[index] = lines
+	box, err := engine.FPDF_GetPageBoundingBox(&requests.FPDF_GetPageBoundingBox{Page: page})
+	if err != nil {
+		return errCrashed
+	}
 	for i := range lines {
-		f.letters += lines[i].letters()
+		l := &lines[i]
+		_, top := upright(box.Rect.Left, box.Rect.Top, l.turns)
+		_, bottom := upright(box.Rect.Right, box.Rect.Bottom, l.turns)
+		l.marginal = abs(l.baseline-(top+bottom)/2) > 0.4*abs(bottom-top)
+		f.letters += l.letters()
 	}
 	if 2*unmapped > len(lines) {
 		f.garbled = append(f.garbled, index)

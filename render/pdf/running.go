@@ -16,7 +16,7 @@ const (
 // running is a header or footer, as it is on every page that has it.
 type running struct {
 	text     string // with "#" for the page number
-	lag      int    // of the page number
+	lag      int    // of the page number, or -1 if it has none
 	baseline int
 }
 
@@ -34,9 +34,9 @@ func dropRunningLines(pages [][]line) {
 	}
 	dropped := map[place]bool{}
 	for key, all := range places {
-		onlyNumber := strings.Trim(strings.ToLower(key.text), "-–— ") == "#"
+		onlyNumber := key.lag >= 0 && strings.Trim(key.text, "-–— ") == "#"
 		switch {
-		case onlyNumber && len(all) > 1:
+		case onlyNumber && (len(all) > 1 || key.lag == 0 && all[0].page > 0):
 		case len(all) >= runningPages:
 			all = all[1:]
 		default:
@@ -82,17 +82,19 @@ func outerLines(lines []line) []int {
 	return outer
 }
 
-// runningForms returns a line as it stands, and with each number near its ends that could be the page's taken out.
-func runningForms(l *line, page int) []running {
-	words := strings.Fields(l.text())
-	forms := []running{{text: l.text(), baseline: int(l.baseline)}}
-	for i, w := range words {
-		number, err := strconv.Atoi(strings.Trim(w, "-–"))
-		if lag := page + 1 - number; err == nil && lag >= 0 && lag <= frontMatter && (i < 2 || i >= len(words)-3) {
-			text := strings.Join(slices.Replace(slices.Clone(words), i, i+1, "#"), " ")
-			if isPageLabel(l, i) {
-				forms = append(forms, running{text, lag, int(l.baseline)})
-			}
+// runningForms returns the headers or footers that l could be: with a page number, or as it stands if it is in the margin.
+func runningForms(l *line, page int) (forms []running) {
+	if l.marginal {
+		forms = append(forms, running{text: l.text(), lag: -1, baseline: int(l.baseline)})
+	}
+	for i, w := range l.words {
+		if i >= 2 && i < len(l.words)-3 {
+			continue
+		}
+		number, err := strconv.Atoi(strings.Trim(w.text, "-–"))
+		if lag := page + 1 - number; err == nil && lag >= 0 && lag <= frontMatter && isPageLabel(l, i) {
+			blank := l.with(slices.Replace(slices.Clone(l.words), i, i+1, word{text: "#"}))
+			forms = append(forms, running{blank.text(), lag, int(l.baseline)})
 		}
 	}
 	return forms

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math/bits"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -44,8 +45,9 @@ func cachedPool() (pdfium.Pool, error) {
 func newPool(cache wazero.CompilationCache) (pdfium.Pool, error) {
 	const wasmPage = 64 << 10
 	cores := runtime.GOMAXPROCS(0)
+	ctx := experimental.WithMemoryAllocator(context.Background(), experimental.MemoryAllocatorFunc(newMemory))
 	return webassembly.Init(webassembly.Config{
-		Context:  experimental.WithCompilationWorkers(context.Background(), cores),
+		Context:  experimental.WithCompilationWorkers(ctx, cores),
 		MaxTotal: cores,
 		// Left nil, these three would give PDFium the whole file system and the process's output.
 		FSConfig: wazero.NewFSConfig(),
@@ -58,6 +60,22 @@ func newPool(cache wazero.CompilationCache) (pdfium.Pool, error) {
 			WithCompilationCache(cache),
 	})
 }
+
+// memory is a sandbox's. It grows by doubling: the runtime's smaller steps leave three times its size as garbage.
+type memory struct{ bytes []byte }
+
+func newMemory(_, _ uint64) experimental.LinearMemory { return &memory{} }
+
+func (m *memory) Reallocate(size uint64) []byte {
+	if size > uint64(cap(m.bytes)) {
+		m.bytes = append(make([]byte, 0, 1<<bits.Len64(size-1)), m.bytes...)
+	}
+	m.bytes = m.bytes[:size]
+	return m.bytes
+}
+
+// Free leaves the memory to the collector, since a call that timed out may still be running in it.
+func (m *memory) Free() {}
 
 // inSandbox gives use a PDFium of its own, and stops it after limit. Nothing outlives it to reach another file.
 func inSandbox(limit time.Duration, use func(pdfium.Pdfium) error) error {

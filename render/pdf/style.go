@@ -31,7 +31,7 @@ func styleOf(lines []line) style {
 		}
 	}
 	s := style{size: float32(commonest(sizes)) / 2, font: commonest(fonts), leading: max(float32(commonest(leadings))/20, 1.2)}
-	if total := fonts[0] + fonts[bold] + fonts[monospaced]; 4*fonts[0] > total {
+	if total := fonts[0] + fonts[bold] + fonts[monospaced]; 10*fonts[0] > total {
 		s.font = 0
 	}
 	for _, size := range slices.Backward(slices.Sorted(maps.Keys(sizes))) {
@@ -95,12 +95,16 @@ func (s *style) continues(paragraph []line, next *line) (same, broken bool) {
 	if !last.sameSize(next) || m.sure || marked && (inItem || !full || last.endsSentence() || m.number == "1") {
 		return false, false
 	}
-	runsOn := last.isHyphenated() || full && !last.endsSentence() && (unicode.IsLower(next.first()) || isUnspaced(next.first()))
+	runsOn := last.isHyphenated() && (full || !next.opensFlow) || full && !last.endsSentence() && (unicode.IsLower(next.first()) || isUnspaced(next.first()))
 	if next.opensFlow {
 		return runsOn && last.font == next.font, false
 	}
 	large := s.isLarge(next.size)
-	if leading := (next.baseline - last.baseline) / next.size; leading > 1.15*s.leading && (!large || leading > 1.5) {
+	loosest := 1.15 * s.leading
+	if large || full && !last.endsSentence() && last.font == next.font {
+		loosest = max(loosest, 1.55)
+	}
+	if next.baseline-last.baseline > loosest*next.size {
 		return false, false
 	}
 	indent := next.left - last.left

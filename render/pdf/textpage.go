@@ -1,6 +1,7 @@
 package pdf
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -15,15 +16,12 @@ import (
 const brokenWord = 0x02
 
 // textPage asks PDFium about the characters of one page. A call into the sandbox costs microseconds,
-// so it asks for places by the word and for fonts by the line.
+// so it asks about fonts for only a few characters of a line.
 type textPage struct {
 	engine pdfium.Pdfium
 	ref    references.FPDF_TEXTPAGE
 	failed bool
 }
-
-// extent is a run of characters, from first to last.
-type extent struct{ first, last int }
 
 func (t *textPage) ok(err error) bool {
 	t.failed = t.failed || err != nil
@@ -40,52 +38,45 @@ func (t *textPage) count() int {
 
 // lines returns the page's lines, and how many of them are in a font with no map to Unicode.
 func (t *textPage) lines(count int) (lines []line, unmapped int) {
-	chars := make([]rune, count)
-	for i := range chars {
+	var glyphs []glyph
+	spaced := false
+	for i := range count {
 		res, err := t.engine.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: t.ref, Index: i})
 		if !t.ok(err) {
 			return nil, 0
 		}
-		chars[i] = rune(res.Unicode)
-	}
-	var words []extent
-	for i, c := range chars {
-		switch {
-		case unicode.IsSpace(c):
-		case len(words) > 0 && words[len(words)-1].last == i-1:
-			words[len(words)-1].last = i
-		default:
-			words = append(words, extent{i, i})
+		c := rune(res.Unicode)
+		if !unicode.IsSpace(c) {
+			glyphs = append(glyphs, glyph{char: c, index: i, spaced: spaced})
 		}
-		if len(words) > 0 && (c == '\n' || c == brokenWord || i == count-1) {
-			longest := slices.MaxFunc(words, func(a, b extent) int { return (a.last - a.first) - (b.last - b.first) })
-			if t.isUnmapped(longest.first) {
+		spaced = unicode.IsSpace(c)
+		if len(glyphs) > 0 && (c == '\n' || c == brokenWord || i == count-1) {
+			if t.isUnmapped(glyphs[len(glyphs)/2].index) {
 				unmapped++
 			}
-			lines, words = appendLine(lines, t.line(chars, words, longest)), words[:0]
+			lines, glyphs = appendLine(lines, t.line(glyphs)), glyphs[:0]
 		}
 	}
 	return lines, unmapped
 }
 
-func (t *textPage) line(chars []rune, words []extent, longest extent) line {
+func (t *textPage) line(glyphs []glyph) line {
 	var l line
-	l.size, l.turns = t.scale(longest.first)
-	l.font = t.font(longest.first)
-	for _, end := range [...]extent{words[len(words)-1], words[0]} {
-		if l.font != 0 && end != longest {
-			l.font &= t.font(end.first)
+	_, l.turns = t.scale(glyphs[len(glyphs)/2].index)
+	for i := range glyphs {
+		t.place(&glyphs[i], l.turns)
+	}
+	// The glyph of median height speaks for the line, not a drop capital or a footnote's mark.
+	byHeight := slices.SortedStableFunc(slices.Values(glyphs), func(a, b glyph) int { return cmp.Compare(a.bottom-a.top, b.bottom-b.top) })
+	typical := byHeight[len(glyphs)/2]
+	l.size, _ = t.scale(typical.index)
+	l.baseline, l.font = t.baseline(typical.index, l.turns), t.font(typical.index)
+	for _, g := range [...]glyph{glyphs[len(glyphs)-1], glyphs[0], glyphs[len(glyphs)/2]} {
+		if l.font != 0 {
+			l.font &= t.font(g.index)
 		}
 	}
-	l.baseline = t.baseline(longest.first, l.turns)
-	for _, w := range words {
-		left, right := t.edges(w.first, l.turns)
-		if w.last > w.first {
-			lastLeft, lastRight := t.edges(w.last, l.turns)
-			left, right = min(left, lastLeft), max(right, lastRight)
-		}
-		l.add(word{text: spell(chars[w.first : w.last+1]), left: left, right: right})
-	}
+	l.addGlyphs(glyphs, typical)
 	return l
 }
 
@@ -124,14 +115,14 @@ func (t *textPage) baseline(index, turns int) float32 {
 	return y
 }
 
-func (t *textPage) edges(index, turns int) (left, right float32) {
-	res, err := t.engine.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: t.ref, Index: index})
+func (t *textPage) place(g *glyph, turns int) {
+	res, err := t.engine.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: t.ref, Index: g.index})
 	if !t.ok(err) {
-		return 0, 0
+		return
 	}
-	left, _ = upright(res.Rect.Left, res.Rect.Bottom, turns)
-	right, _ = upright(res.Rect.Right, res.Rect.Top, turns)
-	return min(left, right), max(left, right)
+	x0, y0 := upright(res.Rect.Left, res.Rect.Bottom, turns)
+	x1, y1 := upright(res.Rect.Right, res.Rect.Top, turns)
+	g.left, g.right, g.top, g.bottom = min(x0, x1), max(x0, x1), min(y0, y1), max(y0, y1)
 }
 
 func (t *textPage) isUnmapped(index int) bool {
