@@ -1,0 +1,162 @@
+package batch
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/fetcher"
+	"github.com/sheaf/sheaf/render"
+	"github.com/sheaf/sheaf/store"
+)
+
+// mostUnwritten bounds the converted bytes of one run that wait for their commit or for the sink.
+const mostUnwritten = 24 << 20
+
+// A converter turns ended items into records. It is one worker of the pool, with its own buffers.
+type converter struct {
+	engine   *engine
+	decoder  fetcher.Decoder
+	renderer *render.Renderer
+	codec    store.Codec
+}
+
+// convert passes w on to its run's committer, or back to the loop.
+func (c *converter) convert(w *work) {
+	r := w.run
+	done, err := c.makeRecord(w)
+	if err != nil {
+		w.response.Release()
+		c.engine.post(func(now time.Time) {
+			r.fail(err)
+			r.committed(now, []*work{w}, nil)
+		})
+	}
+	if !done {
+		return
+	}
+	record := &w.record
+	size := record.PackedSize() + len(record.Meta)
+	if r.encode != nil {
+		if w.line = r.encode(&record.Result); w.line != nil {
+			size += len(*w.line)
+		}
+	}
+	// The rest of the content lies in this converter's buffers. The summary reads the fields.
+	record.Content = job.Content{Data: bytes.Clone(record.Content.Data)}
+	w.response.Release()
+	w.attempt = nil
+	w.weight = min(int64(size), mostUnwritten)
+	_ = r.room.Acquire(context.Background(), w.weight) // fails only with its context
+	r.toCommit <- w
+}
+
+// makeRecord sets w's record, and reports whether it did. If there is no error either, w has gone back to the loop.
+func (c *converter) makeRecord(w *work) (done bool, err error) {
+	r, task, response := w.run, w.task, w.response
+	if task.Item.Problem != "" {
+		w.record = store.Record{Result: job.Unreached(r.id, &task.Item, "", time.Now())}
+		return true, nil
+	}
+	w.record = store.Record{Result: job.NewResult(r.id, &task.Item)}
+	record := &w.record
+	record.Status, record.Failure, record.FinishedAt = job.ItemFailed, task.Failure, time.Now()
+	record.Attempts += task.Attempts
+	if w.attempt != nil {
+		record.Engine, record.Duration = job.EngineFetch, w.attempt.Spent()
+	}
+	if w.answeredHost {
+		record.AnsweredHost = task.Item.Host
+	}
+	if response == nil {
+		return true, nil
+	}
+	record.FinalURL, record.HTTPStatus, record.ContentType = response.URL.String(), response.Status, response.MediaType()
+	if response.NotModified {
+		return c.carryForward(w)
+	}
+
+	decoded, failure, err := c.decoder.Decode(response, w.plan.settings.MaxPageBytes)
+	if err != nil {
+		return false, err
+	}
+	if c.renderer == nil {
+		c.renderer = render.New()
+	}
+	page := render.Page{URL: record.FinalURL, Status: response.Status, ContentType: response.ContentType, Challenged: response.Challenged, Body: decoded.Bytes}
+	switch {
+	case record.Failure != nil:
+		if code := record.Failure.Code; (code == job.CodeHTTPStatus || code == job.CodeRateLimited) && c.renderer.IsChallenge(page) {
+			record.Failure = job.Fail(job.CodeChallenge, "the site answered %d with a bot check in place of the page", response.Status)
+		}
+		return true, nil
+	case failure != nil && failure.Retryable:
+		c.sendBack(w, failure)
+		return false, nil
+	case failure != nil:
+		record.Failure = failure
+		return true, nil
+	}
+	record.Bytes = int64(len(page.Body))
+	output, failure := c.renderer.Render(page, w.plan.content)
+	if record.Failure = failure; failure != nil {
+		return true, nil
+	}
+	record.Content, record.Warnings = output.Content, output.Warnings
+	if html := record.Content.HTML; len(html) == 0 || len(html) != len(page.Body) || &html[0] != &page.Body[0] {
+		decoded.Gzip = nil
+	}
+	if err := c.codec.Pack(record, decoded.Gzip); err != nil {
+		return false, err
+	}
+	if job.IsMissing(response.Status) {
+		record.Fingerprint++ // a page that goes missing has changed, even if its fields read the same
+	}
+	succeed(w, store.Validators{})
+	return true, nil
+}
+
+// carryForward answers a 304 with the content of the earlier result.
+func (c *converter) carryForward(w *work) (done bool, err error) {
+	earlier, err := c.engine.store.Earlier(w.task.Item.Baseline, true)
+	if err != nil {
+		return false, err
+	}
+	if earlier == nil {
+		w.unconditional = true
+		c.sendBack(w, nil)
+		return false, nil
+	}
+	record := &w.record
+	record.HTTPStatus, record.ContentType, record.Bytes, record.Warnings = earlier.HTTPStatus, earlier.ContentType, earlier.Bytes, earlier.Warnings
+	record.Packed, record.ContentBytes, record.Fingerprint = earlier.Packed, earlier.ContentBytes, earlier.Fingerprint
+	succeed(w, earlier.Validators)
+	err = c.codec.Unpack(record)
+	return err == nil, err
+}
+
+func (c *converter) sendBack(w *work, failure *job.Failure) {
+	w.response.Release()
+	w.response = nil
+	c.engine.post(func(now time.Time) { w.run.fetchAgain(now, w, failure) })
+}
+
+// succeed completes the record of a success. Validators that the answer lacks are taken from earlier.
+func succeed(w *work, earlier store.Validators) {
+	record, item := &w.record, &w.task.Item
+	record.Status, record.Credits, record.PageKey = job.ItemSucceeded, w.reserved, store.PageKey(item)
+	record.Validators = store.Validators{
+		ETag: cmp.Or(w.response.ETag, earlier.ETag), LastModified: cmp.Or(w.response.LastModified, earlier.LastModified), SettingsKey: w.plan.key,
+	}
+	switch {
+	case w.run.settings.Since == "":
+	case item.Baseline.Result == 0:
+		record.Change = job.New
+	case item.Baseline.Fingerprint == record.Fingerprint:
+		record.Change = job.Unchanged
+	default:
+		record.Change = job.Changed
+	}
+}

@@ -1,0 +1,236 @@
+package batch
+
+import (
+	"bytes"
+	"context"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/render"
+	"github.com/sheaf/sheaf/store"
+)
+
+// A selection says which results of a job are wanted, in which order and shape.
+type selection struct {
+	job.Destination
+	statuses []job.Ending // none means all
+	skipGaps bool         // in seq order, pass over pending items where it would wait for them
+	reshape  *render.Plan // derives the content anew from the stored html
+}
+
+func (s *selection) wants(r *job.Result) bool {
+	return !(s.OnlyChanged && r.Change == job.Unchanged) && (len(s.statuses) == 0 || slices.Contains(s.statuses, r.Status))
+}
+
+// A delivery copies committed results to a sink, each once. The database is its source; results that come
+// straight from their commit only save it the reading.
+type delivery struct {
+	selection
+	store   *store.Store
+	sink    Sink     // may be nil
+	liner   LineSink // sink, if it is one
+	observe func(*job.Result)
+	lines   linePool
+	readers []reader // one for each core
+
+	commit int64 // in commit order, the last that was passed
+	seq    int64 // in seq order, the next to pass
+	passed int64
+}
+
+type reader struct {
+	codec    store.Codec
+	renderer *render.Renderer
+}
+
+func newDelivery(db *store.Store, sink Sink, wanted selection) *delivery {
+	d := &delivery{selection: wanted, store: db, sink: sink, readers: make([]reader, runtime.GOMAXPROCS(0))}
+	d.liner, _ = sink.(LineSink)
+	return d
+}
+
+// encoder gives the function by which converters encode results ahead of their commit, if that is of any use.
+func (d *delivery) encoder() func(*job.Result) *[]byte {
+	if d.liner == nil || d.Ordered {
+		return nil
+	}
+	return d.encode
+}
+
+// encode gives nil for a result that is not wanted.
+func (d *delivery) encode(r *job.Result) *[]byte {
+	if !d.wants(r) {
+		return nil
+	}
+	size := int(r.Content.Size())
+	line := d.lines.get(size + size/8 + 512)
+	*line = d.liner.AppendLine(*line, r)
+	return line
+}
+
+// follow passes on a run's results until commits is closed. While there are earlier ones to write again,
+// it takes turns between those and letting commits through, so that fetching goes on.
+// After an error it stops the run, and only drains.
+func (d *delivery) follow(ctx context.Context, j job.Job, commits <-chan committed, r *run) (err error) {
+	for behind := true; ; {
+		var group committed
+		open := true
+		if behind && err == nil && ctx.Err() == nil {
+			select {
+			case group, open = <-commits:
+			default:
+			}
+		} else {
+			group, open = <-commits
+		}
+		if !open {
+			return err
+		}
+		if group.works != nil {
+			j = group.job
+		}
+		if err == nil {
+			if behind, err = d.advance(&j, group.works); err == nil && len(commits) == 0 {
+				err = d.flush()
+			}
+			if err != nil {
+				r.failFrom(err)
+			}
+		}
+		r.written(group.works...)
+	}
+}
+
+// advance passes on works if they are next, or else one page from the database. It reports whether there may be more.
+func (d *delivery) advance(j *job.Job, works []*work) (more bool, err error) {
+	if len(works) == 0 || works[0].record.Commit != d.commit+1 || d.Ordered || d.sink != nil && d.liner == nil {
+		more, err = d.passPage(j)
+		// The job may not run ahead of a slow reader, so as many results go out as have just come in.
+		for target := d.passed + int64(len(works)) - 1; more && err == nil && d.passed < target; {
+			more, err = d.passPage(j)
+		}
+		return more, err
+	}
+	for _, w := range works {
+		if err := d.pass(&w.record, w.line); err != nil {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+// catchUp passes on all that j has. It gives up when ctx ends, unless little is left.
+func (d *delivery) catchUp(ctx context.Context, j *job.Job) error {
+	const little = 2 * mostPipedItems
+	for ctx.Err() == nil || j.Progress.Completed()-d.passed <= little {
+		if more, err := d.passPage(j); err != nil {
+			return err
+		} else if !more {
+			break
+		}
+	}
+	return d.flush()
+}
+
+// complete reports whether every result of a finished job has been passed.
+func (d *delivery) complete(j *job.Job) bool {
+	return j.Status.Finished() && d.passed == j.Progress.Total
+}
+
+func (d *delivery) passPage(j *job.Job) (more bool, err error) {
+	var page []store.Record
+	switch {
+	case d.sink == nil && d.observe == nil:
+	case d.skipGaps:
+		page, err = d.store.ResultsFrom(j, d.seq)
+	case d.Ordered:
+		page, err = d.store.UnbrokenResultsFrom(j, d.seq)
+	case d.commit < j.LastCommit:
+		page, err = d.store.ResultsAfter(j, d.commit, j.LastCommit)
+	}
+	if err != nil || len(page) == 0 {
+		return false, err
+	}
+	lines := make([]*[]byte, len(page))
+	if d.liner != nil {
+		if err := d.encodePage(page, lines); err != nil {
+			return false, err
+		}
+	}
+	for i := range page {
+		if d.liner == nil {
+			if err := d.unpack(&d.readers[0], &page[i]); err != nil {
+				return false, err
+			}
+		}
+		if err := d.pass(&page[i], lines[i]); err != nil {
+			return false, err
+		}
+		d.lines.put(lines[i])
+	}
+	return true, nil
+}
+
+// encodePage unpacks and encodes a page of results on all cores.
+func (d *delivery) encodePage(page []store.Record, lines []*[]byte) error {
+	var group errgroup.Group
+	for first := range min(len(d.readers), len(page)) {
+		group.Go(func() error {
+			for i := first; i < len(page); i += len(d.readers) {
+				record := &page[i]
+				if err := d.unpack(&d.readers[first], record); err != nil {
+					return err
+				}
+				lines[i] = d.encode(&record.Result)
+				record.Content = job.Content{Data: bytes.Clone(record.Content.Data)}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (d *delivery) unpack(with *reader, record *store.Record) error {
+	if !d.wants(&record.Result) && d.observe == nil {
+		return nil
+	}
+	err := with.codec.Unpack(record)
+	if err == nil && d.reshape != nil {
+		with.reshape(&record.Result, d.reshape)
+	}
+	return err
+}
+
+func (d *delivery) pass(record *store.Record, line *[]byte) (err error) {
+	switch {
+	case line != nil:
+		err = d.liner.WriteLine(*line)
+	case d.liner == nil && d.sink != nil && d.wants(&record.Result):
+		err = d.sink.Write(&record.Result)
+	}
+	if err != nil {
+		return err
+	}
+	if d.observe != nil {
+		d.observe(&record.Result)
+	}
+	d.commit, d.seq, d.passed = record.Commit, record.Seq+1, d.passed+1
+	return nil
+}
+
+func (d *delivery) flush() error {
+	if d.sink == nil {
+		return nil
+	}
+	return d.sink.Flush()
+}
+
+func (d *delivery) close() error {
+	if d.sink == nil {
+		return nil
+	}
+	return d.sink.Close()
+}

@@ -1,0 +1,101 @@
+package batch
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/sheaf/sheaf/batch/job"
+)
+
+// A Feed adds items to an open job. It serves one goroutine.
+type Feed struct {
+	service *Service
+	no      int64
+	checked *sieve // knows the job's items up to its nextSeq
+}
+
+// Feed gives a way to add to j, which any process may be working meanwhile.
+func (s *Service) Feed(j job.Job) *Feed { return &Feed{service: s, no: j.No} }
+
+// Append checks an input whole, and adds all of it or none. With skipInvalid, bad entries become skipped items
+// even if the job would refuse them.
+func (f *Feed) Append(input Input, skipInvalid bool) (j job.Job, quote Quote, err error) {
+	db := f.service.store
+	lock, err := db.Lock(fmt.Sprint("append ", f.no), 10*time.Minute)
+	if err != nil {
+		return j, quote, err
+	}
+	defer lock.Release()
+	if j, err = db.Job(f.no); err != nil {
+		return j, quote, err
+	}
+	if err := checkOpen(&j); err != nil {
+		return j, quote, err
+	}
+	j.Settings.SkipInvalid = j.Settings.SkipInvalid || skipInvalid
+	if err := f.catchUp(&j); err != nil {
+		return j, quote, err
+	}
+	// The sieve can tell a repeat only once, so the second pass goes by the first one's choices.
+	var taken seqSet
+	sieve := f.checked
+	f.checked = nil
+	if quote, err = inspect(sieve, input, func(item *job.Item) { taken.add(item.Seq - j.NextSeq) }); err != nil {
+		return j, quote, err
+	}
+	again, firstSeq := newSieve(&j.Settings, j.NextSeq), j.NextSeq
+	again.seen = nil
+	j, err = db.AddItems(&j, func(yield func(job.Item, error) bool) {
+		for item, err := range input.taken(again) {
+			if (err != nil || taken.has(item.Seq-firstSeq)) && !yield(item, err) {
+				return
+			}
+		}
+	}, func(stored *job.Job) error {
+		grow(stored, quote)
+		return checkOpen(stored)
+	})
+	if err == nil {
+		f.checked = sieve
+		f.service.engine.nudge(f.no)
+	}
+	return j, quote, err
+}
+
+// catchUp shows the sieve the items that it has not seen, if the job drops repeats.
+func (f *Feed) catchUp(j *job.Job) error {
+	if f.checked == nil {
+		f.checked = newSieve(&j.Settings, 0)
+	}
+	sieve := f.checked
+	if j.Settings.Dedupe {
+		for item, err := range f.service.store.AllItems(j, sieve.nextSeq) {
+			if err != nil {
+				return err
+			}
+			sieve.isRepeat(&item)
+		}
+	}
+	settings := j.Settings
+	sieve.plans, sieve.nextSeq, sieve.repeats = newPlans(&settings), j.NextSeq, 0
+	return nil
+}
+
+func checkOpen(j *job.Job) error {
+	if !j.Open {
+		return j.Refuse("is not open, so it takes no more items; --open makes a job that does")
+	}
+	return nil
+}
+
+// A seqSet is a set of small numbers, a bit each.
+type seqSet []byte
+
+func (s *seqSet) add(n int64) {
+	for int64(len(*s)) <= n/8 {
+		*s = append(*s, 0)
+	}
+	(*s)[n/8] |= 1 << (n % 8)
+}
+
+func (s seqSet) has(n int64) bool { return n/8 < int64(len(s)) && s[n/8]&(1<<(n%8)) != 0 }

@@ -1,0 +1,162 @@
+package input
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/net/html/charset"
+
+	"github.com/sheaf/sheaf/batch/job"
+)
+
+// The limits on sitemaps. The protocol allows 50 MB a file, 50,000 files an index, and no index within an index.
+const (
+	MaxSitemapBytes = 256 << 20
+	maxSitemaps     = 100_000
+	maxSitemapDepth = 5
+	maxXMLDepth     = 64
+)
+
+// A Download gets a sitemap, and says which policy holds for the URLs in it. A site's refusal is a *job.Failure.
+type Download func(u job.URL, policy job.Policy) ([]byte, job.Policy, error)
+
+type sitemapRef struct {
+	job.Item
+	depth int // 0 if the user named it
+}
+
+// AddSitemaps fetches the given sitemaps, those that the list's own indexes name, and all that these lead to.
+// One that an index names and that cannot be read becomes a bad entry, so that its pages are not lost in silence.
+func (l *List) AddSitemaps(urls []string, download Download) error {
+	queue := l.indexed
+	l.indexed = nil
+	for _, typed := range urls {
+		ref := sitemapRef{Item: job.NewItem(typed)}
+		ref.Discovered = true
+		queue = append(queue, ref)
+	}
+	seen := map[string]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		ref := queue[0]
+		if seen[ref.Page()] {
+			continue
+		}
+		if seen[ref.Page()] = true; len(seen)+len(queue) > maxSitemaps {
+			return &Error{ref.Place, fmt.Errorf("the indexes name more than %d sitemaps", maxSitemaps)}
+		}
+		more, err := l.addSitemap(ref, download)
+		queue = append(queue, more...)
+		if bad, ok := errors.AsType[*Error](err); ok && ref.depth > 0 {
+			err = l.spool.add(job.Item{Place: ref.Place, Discovered: ref.Discovered, Problem: "the pages of a sitemap are missing: " + bad.Error()})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *List) addSitemap(ref sitemapRef, download Download) (more []sitemapRef, err error) {
+	s := &source{name: job.HideCredentials(ref.URL), remote: true}
+	u, err := job.ParseURL(ref.URL)
+	switch {
+	case ref.Problem != "":
+		return nil, s.errorAt(0, errors.New(ref.Problem))
+	case err != nil:
+		return nil, s.errorAt(0, err)
+	case ref.depth > maxSitemapDepth:
+		return nil, s.errorAt(0, fmt.Errorf("it lies more than %d indexes deep", maxSitemapDepth))
+	}
+	body, policy, err := download(u, ref.Policy)
+	if failure, ok := errors.AsType[*job.Failure](err); ok {
+		return nil, s.errorAt(0, errors.New(failure.Message))
+	} else if err != nil {
+		return nil, err
+	}
+	s.emit = func(item job.Item) error {
+		item.Policy, item.Discovered = policy, ref.Discovered
+		return l.spool.add(item)
+	}
+	s.index = func(item job.Item) error {
+		item.Policy, item.Discovered = policy, ref.Discovered
+		more = append(more, sitemapRef{item, ref.depth + 1})
+		return nil
+	}
+	err = s.read(bytes.NewReader(body))
+	return more, err
+}
+
+// readSitemap reads the loc of each url or sitemap element, and not those of the images and videos inside it.
+func (s *source) readSitemap(r io.Reader) error {
+	decoder := xml.NewDecoder(r)
+	decoder.Strict = false // sites often leave an & unescaped
+	decoder.CharsetReader = func(label string, r io.Reader) (io.Reader, error) {
+		if s.options.Encoding != "" || strings.HasPrefix(strings.ToLower(label), "utf-16") {
+			return r, nil // it is UTF-8 by now
+		}
+		return charset.NewReaderLabel(label, r)
+	}
+	var open []xml.Name
+	for {
+		token, err := decoder.Token()
+		line, _ := decoder.InputPos()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return s.errorAt(line, err)
+		}
+		switch element := token.(type) {
+		case xml.EndElement:
+			if open = open[:len(open)-1]; len(open) == 0 {
+				return nil
+			}
+		case xml.StartElement:
+			name := strings.ToLower(element.Name.Local)
+			switch {
+			case len(open) == 0 && name != "urlset" && name != "sitemapindex":
+				return s.errorAt(line, fmt.Errorf("this is no sitemap: it starts with <%.40s>, not <urlset> or <sitemapindex>", element.Name.Local))
+			case len(open) == maxXMLDepth:
+				return s.errorAt(line, fmt.Errorf("its elements lie more than %d deep", maxXMLDepth))
+			case len(open) != 2 || name != "loc" || element.Name.Space != open[1].Space:
+				open = append(open, element.Name)
+				continue
+			}
+			var loc string
+			if err := decoder.DecodeElement(&loc, &element); err != nil {
+				return s.errorAt(line, err)
+			}
+			if err := s.addLoc(job.NewItem(loc), line, strings.EqualFold(open[1].Local, "sitemap")); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (s *source) addLoc(item job.Item, line int, isSitemap bool) error {
+	if !isSitemap {
+		return s.add(item, line)
+	}
+	if s.index == nil {
+		return s.errorAt(line, errors.New("a sitemap index cannot be streamed"))
+	}
+	item.Place = job.Place{Source: s.name, Line: line}
+	return s.index(item)
+}
+
+// A boundedSitemap fails where a compressed sitemap grows past the limit.
+type boundedSitemap struct {
+	r    io.Reader
+	left int
+}
+
+func (b *boundedSitemap) Read(p []byte) (int, error) {
+	n, err := b.r.Read(p)
+	if b.left -= n; b.left < 0 {
+		return 0, fmt.Errorf("the sitemap is larger than %d MiB", MaxSitemapBytes>>20)
+	}
+	return n, err
+}

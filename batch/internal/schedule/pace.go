@@ -1,0 +1,66 @@
+package schedule
+
+import "time"
+
+const (
+	// After a 429 the rate is this share of the last second's. That second usually held a burst allowance too.
+	rateCut = 0.75
+	// The rate grows by the first for each answer, and by the second once it is near the one that was refused.
+	rateGrowth, carefulGrowth = 1.01, 1.001
+	carefulFrom               = 0.85
+	slowestRate               = 1.0 / 60
+)
+
+// A pace is the request rate that a host has shown it will take.
+type pace struct {
+	rate        float64 // requests a second; zero until the first 429
+	refusedRate float64 // the paced rate at the last 429
+	cutAt       time.Time
+
+	// Starts in the current and the previous second, from which those of the last second are estimated.
+	secondBegan       time.Time
+	current, previous float64
+}
+
+func (p *pace) interval() time.Duration {
+	if p.rate == 0 {
+		return 0
+	}
+	return time.Duration(float64(time.Second) / p.rate)
+}
+
+// countStart notes a request, and gives the number that started in the second before it.
+func (p *pace) countStart(now time.Time) float64 {
+	switch age := now.Sub(p.secondBegan); {
+	case age >= 2*time.Second:
+		p.secondBegan, p.current, p.previous = now, 0, 0
+	case age >= time.Second:
+		p.secondBegan, p.current, p.previous = p.secondBegan.Add(time.Second), 0, p.current
+	}
+	before := p.current + p.previous*(1-now.Sub(p.secondBegan).Seconds())
+	p.current++
+	return before
+}
+
+// cut slows down after a 429 for a request that had lastSecond others just before it.
+func (p *pace) cut(now time.Time, lastSecond float64) {
+	p.cutAt, p.refusedRate = now, p.rate
+	if p.rate == 0 {
+		p.rate = rateCut * max(lastSecond, 2)
+		return
+	}
+	// Right after a rest the last second was empty, and says nothing of what the host takes.
+	p.rate = max(rateCut*min(p.rate, max(lastSecond, p.rate*rateCut)), slowestRate)
+}
+
+func (p *pace) speedUp() {
+	const unpaced = 1e5
+	switch {
+	case p.rate > carefulFrom*p.refusedRate && p.rate < p.refusedRate:
+		p.rate *= carefulGrowth
+	case p.rate < 1:
+		p.rate *= 1.1 // 1% an answer would take hours to recover from a ban
+	case p.rate < unpaced:
+		p.rate *= rateGrowth
+	}
+}

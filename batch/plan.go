@@ -1,0 +1,71 @@
+package batch
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/render"
+)
+
+// A plan is all that follows from the settings of one item. Items with the same settings share one.
+type plan struct {
+	settings    job.ItemSettings
+	content     *render.Plan
+	key         int64 // the same for plans that give the same results
+	least, most job.Credits
+}
+
+// plans makes and remembers the plans of one job. It serves one goroutine.
+type plans struct {
+	settings  *job.Settings
+	secretive bool // the job has credentials, which not every host may have
+	known     map[planKey]*plan
+}
+
+type planKey struct {
+	overrides string
+	trusted   bool
+}
+
+func newPlans(settings *job.Settings) *plans {
+	return &plans{settings: settings, secretive: len(settings.Headers.Credentials()) > 0, known: map[planKey]*plan{}}
+}
+
+func (p *plans) of(item *job.Item) (*plan, error) {
+	key := planKey{item.Overrides, !p.secretive || p.settings.Trusts(item.Host)}
+	if known := p.known[key]; known != nil {
+		return known, nil
+	}
+	settings, err := p.settings.ForItem(key.overrides, key.trusted)
+	if err != nil {
+		return nil, err
+	}
+	if !key.trusted && settings.Trusts(item.Host) { // by the item's own header_hosts, which are part of the key
+		key.trusted = true
+		if settings, err = p.settings.ForItem(key.overrides, true); err != nil {
+			return nil, err
+		}
+	}
+	if len(settings.Formats)+len(settings.Extract) == 0 {
+		return nil, errors.New("formats: want at least one format, or a field to extract")
+	}
+	made := &plan{settings: settings}
+	if made.content, err = render.Compile(settings.Shape); err != nil {
+		return nil, err
+	}
+	essence, err := json.Marshal(settings.Essence())
+	if err != nil {
+		return nil, err
+	}
+	made.key = int64(xxh3.Hash(essence))
+	made.least, made.most = p.settings.Prices(settings.Render)
+	// A list can give every item settings of its own.
+	if len(p.known) == 1024 {
+		clear(p.known)
+	}
+	p.known[key] = made
+	return made, nil
+}

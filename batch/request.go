@@ -1,0 +1,99 @@
+package batch
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/sheaf/sheaf/batch/internal/schedule"
+	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/fetcher"
+	"github.com/sheaf/sheaf/store"
+)
+
+// A work is one item on its way through a run. One goroutine has it at a time.
+type work struct {
+	run      *run
+	task     *schedule.Task
+	plan     *plan // nil if the item never started
+	reserved job.Credits
+
+	attempt       *fetcher.Attempt
+	underWay      bool // the attempt has more requests to make
+	unconditional bool // the content that a 304 would stand for has gone
+	response      *fetcher.Response
+	fetchedBytes  int64
+	answeredHost  bool // its commit records that its host has answered
+
+	record store.Record
+	line   *[]byte
+	weight int64 // taken from the run's room
+}
+
+// bodyMemory is shared by the bodies in flight of one job. A larger body than its share goes to a temporary file.
+const bodyMemory = 256 << 20
+
+// request makes w's next request, on a worker, and reports to the loop.
+func (e *engine) request(w *work) {
+	r := w.run
+	step, err := e.step(w)
+	outcome := schedule.Outcome{Contact: step.Contact, Failure: step.Failure, Free: step.Free, RetryAfter: step.RetryAfter, CrawlDelay: step.CrawlDelay}
+	w.response, w.underWay = step.Response, step.More
+	if step.More {
+		outcome.NextHost = w.attempt.URL().Host
+	}
+	if err == nil && step.Contact != job.Answered && step.Contact != job.NoContact {
+		outcome.HostKnown, err = e.store.HostAnswered(r.no, w.task.Host())
+	}
+	e.post(func(now time.Time) { r.requested(now, w, outcome, err) })
+}
+
+func (e *engine) step(w *work) (fetcher.Step, error) {
+	r, item := w.run, &w.task.Item
+	if w.task.Kind == schedule.Probe {
+		return w.attempt.Probe(r.requests, w.task.LastGood)
+	}
+	if w.underWay {
+		return w.attempt.Step(r.requests)
+	}
+	u, err := job.ParseURL(item.URL)
+	if err != nil {
+		return fetcher.Step{Failure: job.Fail(job.CodeInvalidURL, "%v", err)}, nil
+	}
+	if w.plan.settings.Render == job.RenderAlways {
+		return fetcher.Step{Failure: job.Fail(job.CodeEngineUnavailable, "this sheaf has no browser engine; use --render never")}, nil
+	}
+	request := newRequest(u, item.Policy, &w.plan.settings, r.settings.AllowPrivate)
+	request.Memory = min(4<<20, bodyMemory/int64(r.settings.Concurrency))
+	if item.Baseline.Result != 0 && !w.unconditional {
+		if request.Condition, err = e.condition(item.Baseline, w.plan); err != nil {
+			return fetcher.Step{}, err
+		}
+	}
+	w.attempt = e.fetcher.Begin(request)
+	return w.attempt.Step(r.requests)
+}
+
+// newRequest puts the address policy in the fetcher's terms.
+func newRequest(u job.URL, policy job.Policy, settings *job.ItemSettings, allowPrivate bool) fetcher.Request {
+	request := fetcher.Request{URL: u, Settings: settings}
+	if allowPrivate {
+		request.Onward = fetcher.Private
+	}
+	if request.Reach = request.Onward; policy == job.Named {
+		request.Reach = fetcher.Anywhere
+	}
+	return request
+}
+
+// condition gives what to ask the site, if a 304 could be answered with content that is still stored.
+func (e *engine) condition(baseline job.Baseline, plan *plan) (fetcher.Condition, error) {
+	earlier, err := e.store.Earlier(baseline, false)
+	if err != nil || earlier == nil {
+		return fetcher.Condition{}, err
+	}
+	v := earlier.Validators
+	if v.SettingsKey != plan.key || v.ETag+v.LastModified == "" || earlier.HTTPStatus != http.StatusOK || earlier.Engine != job.EngineFetch {
+		return fetcher.Condition{}, nil
+	}
+	return fetcher.Condition{URL: earlier.FinalURL, ETag: v.ETag, LastModified: v.LastModified}, nil
+}

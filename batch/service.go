@@ -1,0 +1,66 @@
+// Package batch runs scraping jobs. It checks and stores them, works them within their limits and budgets,
+// and hands each result to a sink once it is committed. The command line is a thin layer over it.
+package batch
+
+import (
+	"errors"
+
+	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/fetcher"
+	"github.com/sheaf/sheaf/store"
+)
+
+// A Service works the jobs of one database. It is safe for concurrent use, and several processes
+// can each have one on the same file.
+type Service struct {
+	store   *store.Store
+	fetcher *fetcher.Fetcher
+	engine  *engine
+}
+
+// Options adapt a Service. The zero value is right for most programs.
+type Options struct {
+	Fetcher fetcher.Options
+}
+
+// Open opens the database at path, and creates it if need be.
+func Open(path string, options Options) (*Service, error) {
+	db, err := store.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	// A request in flight can hold two sockets and a temporary file. The rest is for idle connections and our own files.
+	files := openFileLimit()
+	inFlight := max(1, (files-32)/3)
+	if options.Fetcher.IdleConnections == 0 {
+		options.Fetcher.IdleConnections = max(1, min(512, files/8))
+	}
+	s := &Service{store: db, fetcher: fetcher.New(options.Fetcher)}
+	s.engine = startEngine(db, s.fetcher, inFlight)
+	return s, nil
+}
+
+// Close frees all that the service holds. All work must have ended.
+func (s *Service) Close() error {
+	s.engine.stop()
+	s.fetcher.Close()
+	return s.store.Close()
+}
+
+// ErrNoJob says that a reference names no job, or more than one.
+var ErrNoJob = store.ErrNoJob
+
+// Find gives the job that ref stands for: "last", an id, a name's newest job, or a unique prefix of an id.
+func (s *Service) Find(ref string) (job.Job, error) { return s.store.Find(ref) }
+
+// Jobs lists the jobs, newest first.
+func (s *Service) Jobs() ([]job.Job, error) { return s.store.Jobs() }
+
+// Undelivered gives the job that an earlier run of the draft left undelivered, if there is one.
+func (s *Service) Undelivered(draft *Draft) (j job.Job, found bool, err error) {
+	j, err = s.store.Undelivered(draft.resumeKey)
+	if errors.Is(err, ErrNoJob) {
+		return j, false, nil
+	}
+	return j, err == nil, err
+}

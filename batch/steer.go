@@ -1,0 +1,161 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sheaf/sheaf/batch/job"
+)
+
+// pollInterval is how often a process looks for what others have done to a job.
+const pollInterval = 100 * time.Millisecond
+
+// Pause makes whoever works j finish the requests in flight and leave it.
+func (s *Service) Pause(j job.Job) (job.Job, error) { return s.steer(j, (*job.Job).Pause) }
+
+// CloseJob lets an open job finish once its items have ended.
+func (s *Service) CloseJob(j job.Job) (job.Job, error) {
+	return s.steer(j, func(j *job.Job) error {
+		j.Open = false
+		return nil
+	})
+}
+
+// Cancel ends j without the items that have not started. If a process is working it, the job is
+// cancelling until that process has finished its requests in flight.
+func (s *Service) Cancel(j job.Job) (job.Job, error) {
+	j, err := s.steer(j, (*job.Job).Cancel)
+	if err != nil {
+		return j, err
+	}
+	return s.finishStopped(j, 3*pollInterval)
+}
+
+func (s *Service) steer(j job.Job, change func(*job.Job) error) (job.Job, error) {
+	j, err := s.store.Update(j.No, change)
+	s.engine.nudge(j.No)
+	return j, err
+}
+
+// finishStopped finishes a job that has been told to stop, unless a process is there to do it.
+func (s *Service) finishStopped(j job.Job, patience time.Duration) (job.Job, error) {
+	if j.Status.Finished() || j.StoppedReason == "" {
+		return j, nil
+	}
+	claim := &Claim{store: s.store}
+	defer claim.Release()
+	if err := claim.adopt(j, patience); errors.Is(err, ErrBusy) {
+		return s.store.Job(j.No)
+	} else if err != nil || claim.Job.StoppedReason == "" {
+		return claim.Job, err
+	}
+	return s.store.EndUnreached(claim.Job)
+}
+
+// Wait returns j once it is finished or paused, or as it stands when ctx ends, with ctx's error.
+func (s *Service) Wait(ctx context.Context, j job.Job) (_ job.Job, err error) {
+	for !j.Status.Finished() && j.Status != job.Paused {
+		if j, err = s.nextLook(ctx, j); err != nil {
+			return j, err
+		}
+	}
+	return j, nil
+}
+
+// nextLook gives j as it stands after a short while.
+func (s *Service) nextLook(ctx context.Context, j job.Job) (job.Job, error) {
+	select {
+	case <-ctx.Done():
+		return j, ctx.Err()
+	case <-time.After(pollInterval):
+	}
+	now, err := s.store.Job(j.No)
+	if errors.Is(err, ErrNoJob) {
+		return j, j.Refuse("was deleted")
+	} else if err != nil {
+		return j, err
+	}
+	return s.finishStopped(now, 0)
+}
+
+// Worked reports whether some process is working j at this moment.
+func (s *Service) Worked(j job.Job) (bool, error) {
+	claim := &Claim{store: s.store}
+	defer claim.Release()
+	err := claim.holdJob(j.ID, 0)
+	if errors.Is(err, ErrBusy) {
+		return true, nil
+	}
+	return false, err
+}
+
+// Adjust gives a claimed job new limits, budgets and credentials, and a new destination.
+func (s *Service) Adjust(claim *Claim, settings job.Settings, destination job.Destination) (err error) {
+	var hosts soleHost
+	if len(settings.Headers.Credentials()) > 0 && len(settings.HeaderHosts) == 0 {
+		for item, err := range s.store.AllItems(&claim.Job, 0) {
+			if err != nil {
+				return err
+			}
+			if hosts.add(item.Host); hosts.several {
+				break
+			}
+		}
+	}
+	if err := hosts.trust(&settings); err != nil {
+		return err
+	}
+	if least, _ := settings.Prices(settings.Render); settings.MaxCost > 0 && least > settings.MaxCost {
+		return refuse("an item costs %s credits, and max_cost is %s", least, settings.MaxCost)
+	}
+	claim.Job, err = s.store.Update(claim.Job.No, func(j *job.Job) error {
+		if j.Destination != destination {
+			j.DeliveredAt = time.Time{}
+		}
+		j.Settings, j.Destination = settings, destination
+		return nil
+	})
+	return err
+}
+
+// CheckRetry refuses a retry that could not do what it is asked, under the given settings.
+func CheckRetry(j *job.Job, settings *job.Settings, unreached bool) error {
+	if err := j.CheckContent(); err != nil {
+		return err
+	}
+	// A retry that was interrupted can be given again.
+	if !j.Status.Finished() && (j.Round == 0 || j.StoppedReason != "") {
+		return j.Refuse("is %s; \"sheaf resume %s\" works it to its end", j.Status, j.ID)
+	}
+	p := j.Progress
+	least, _ := settings.Prices(settings.Render)
+	const advice = `; a budget counts the whole job, so give a higher %s, or "none"`
+	switch {
+	case p.Failed == 0 && (!unreached || p.Skipped+p.Cancelled == 0):
+	case settings.CreditBudget > 0 && p.Credits+least > settings.CreditBudget:
+		return j.Refuse("has spent %s of its %s credits"+advice, p.Credits, settings.CreditBudget, "--credit-budget")
+	case settings.MaxDuration > 0 && j.Worked >= time.Duration(settings.MaxDuration):
+		return j.Refuse("has worked for its %s"+advice, settings.MaxDuration, "--max-duration")
+	}
+	return nil
+}
+
+// Retry queues the failed items of a claimed job again, and with unreached also those that it never reached.
+// It returns how many. Work the job next.
+func (s *Service) Retry(claim *Claim, unreached bool) (requeued int, err error) {
+	if err := CheckRetry(&claim.Job, &claim.Job.Settings, unreached); err != nil {
+		return 0, err
+	}
+	claim.Job, requeued, err = s.store.Requeue(claim.Job, unreached)
+	return requeued, err
+}
+
+// Abandon keeps a later run of the same input from resuming j. It can still be resumed by its id.
+func (s *Service) Abandon(j job.Job) error {
+	_, err := s.store.Update(j.No, func(j *job.Job) error {
+		j.ResumeKey = ""
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sheaf/sheaf/batch"
+	"github.com/sheaf/sheaf/batch/job"
+)
+
+func (a *app) resumeCommand() *cobra.Command {
+	var flags reworkFlags
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "resume [JOB]",
+		Short: "Work an unfinished or paused job",
+		Long: `Works a job that was interrupted, paused or submitted; with no argument, the newest of those.
+Its output gets every result of the job, earlier ones included, each once.`,
+		Example: `  sheaf resume
+  sheaf resume nightly --per-host 2
+  sheaf resume --all`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return a.withService(func(service *batch.Service) error { return a.resumeUnnamed(service, flags, all) })
+			}
+			if all {
+				return usagef("give either a job or --all")
+			}
+			return a.withJob(args[0], func(service *batch.Service, j job.Job) error { return a.resume(service, j, flags, workOptions{}) })
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "work every such job, highest priority first")
+	flags = addReworkFlags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("all", "output")
+	cmd.MarkFlagsMutuallyExclusive("all", "output-dir")
+	return cmd
+}
+
+func (a *app) resume(service *batch.Service, j job.Job, flags reworkFlags, o workOptions) error {
+	return a.rework(service, j, flags, o,
+		func(j *job.Job, _ *job.Settings) error { return j.CheckContent() },
+		func(claim *batch.Claim) error {
+			if !claim.Job.StartedAt.IsZero() {
+				a.noticeResuming(&claim.Job)
+			}
+			return nil
+		})
+}
+
+func (a *app) resumeUnnamed(service *batch.Service, flags reworkFlags, all bool) error {
+	jobs, err := service.Jobs()
+	if err != nil {
+		return err
+	}
+	waiting := waitingJobs(jobs)
+	switch {
+	case len(waiting) == 0 && all:
+		a.notice("no job is unfinished")
+		return nil
+	case len(waiting) == 0:
+		return &job.StateError{Message: `no job is unfinished; "sheaf list" shows them all`}
+	case !all:
+		return a.resume(service, waiting[0], flags, workOptions{})
+	}
+	slices.SortFunc(waiting, func(a, b job.Job) int {
+		return cmp.Or(cmp.Compare(b.Settings.Priority, a.Settings.Priority), cmp.Compare(a.No, b.No))
+	})
+	worst := exitOK
+	for _, j := range waiting {
+		if newer := supersededBy(&j, jobs); newer != nil {
+			a.notice("left job %s alone: the newer job %s has since written %s", j.ID, newer.ID, j.Destination.Path())
+			continue
+		}
+		// An open job would keep all after it waiting.
+		err := a.resume(service, j, flags, workOptions{leaveWhenIdle: true})
+		switch code := codeOf(err); {
+		case code == exitBusy:
+			a.notice("left job %s alone: %v", j.ID, err)
+		case errors.Is(err, batch.ErrNoJob): // deleted meanwhile
+		case code > exitUnfinished || code == exitUsage:
+			return err
+		case exitCode(a.exit(err)) == exitTrouble || worst == exitTrouble:
+			worst = exitTrouble
+		default:
+			worst = max(worst, code)
+		}
+	}
+	return worst
+}
+
+// waitingJobs keeps the jobs that have items left to work, or output left to write.
+func waitingJobs(jobs []job.Job) []job.Job {
+	return slices.DeleteFunc(slices.Clone(jobs), func(j job.Job) bool {
+		return j.Status.Finished() && (!j.DeliveredAt.IsZero() || j.Status == job.Cancelled || j.Destination.Path() == "")
+	})
+}
+
+// supersededBy finds a later job that has delivered to j's destination. Resuming j would put stale pages in their place.
+func supersededBy(j *job.Job, jobs []job.Job) *job.Job {
+	for i, other := range jobs {
+		if path := j.Destination.Path(); path != "" && other.Destination.Path() == path && other.No > j.No && !other.DeliveredAt.IsZero() {
+			return &jobs[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+// Package cli is sheaf's command line: a file for each command, and the wiring, signals and exit codes that they share.
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/sheaf/sheaf/batch/job"
+)
+
+// An app is one invocation.
+type app struct {
+	stdin          *os.File
+	stdout, stderr io.Writer
+	signals        *signals
+
+	// The global flags.
+	db, configPath string
+	quiet          bool
+
+	config config
+}
+
+// Main runs the command that the process was started with, and returns its exit code.
+func Main() int {
+	// The live heap is a few MB, so the collector would run hundreds of times a second. Memory that is never touched
+	// spaces it out and takes no RAM, and unlike a memory limit it cannot make the collector thrash on a huge page.
+	ballast := make([]byte, 48<<20)
+	defer runtime.KeepAlive(ballast)
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a.signals = watchSignals(a.stderr)
+	started := false
+	root := a.rootCommand()
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := cmd.ValidateFlagGroups(); err != nil {
+			return err
+		}
+		started = true
+		return a.loadConfig(cmd)
+	}
+	cmd, err := root.ExecuteC()
+	if err != nil && !started {
+		err = usageError{fmt.Errorf("%s\nsee \"%s --help\"", strings.TrimSpace(err.Error()), cmd.CommandPath())}
+	}
+	return a.exit(err)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "sheaf",
+		Short: "Turn lists of URLs into JSON Lines, politely, and without losing a page",
+		Example: `  sheaf demo
+  sheaf run urls.txt -o pages.jsonl
+  cat urls.txt | sheaf run -f text,links | jq -r .result.text`,
+		Version:       job.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetVersionTemplate("sheaf {{.Version}}\n")
+	root.SetFlagErrorFunc(suggestFlag)
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.db, "db", "", "the database `FILE` (default: in your data folder)")
+	flags.StringVar(&a.configPath, "config", "", "the config `FILE` (default: sheaf/config.toml in your config folder)")
+	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print nothing on stderr unless something goes wrong")
+
+	group := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, command := range commands {
+			command.GroupID = id
+			root.AddCommand(command)
+		}
+	}
+	cobra.EnableCommandSorting = false
+	group("work", "Scrape:", a.runCommand(), a.resumeCommand(), a.retryCommand(), a.submitCommand(), a.quoteCommand(), a.convertCommand(), a.demoCommand())
+	group("look", "Look at jobs:", a.listCommand(), a.statusCommand(), a.resultsCommand(), a.waitCommand())
+	group("steer", "Steer jobs:", a.pauseCommand(), a.cancelCommand(), a.appendCommand(), a.closeCommand(), a.deleteCommand(), a.gcCommand())
+	root.AddCommand(a.versionCommand())
+	return root
+}
+
+// suggestFlag adds the nearest flag to the refusal of an unknown one.
+func suggestFlag(cmd *cobra.Command, err error) error {
+	name, unknown := strings.CutPrefix(err.Error(), "unknown flag: --")
+	if !unknown {
+		return err
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	if nearest := job.Nearest(name, names); nearest != "" {
+		return fmt.Errorf("%w; did you mean --%s?", err, nearest)
+	}
+	return err
+}
+
+// notice tells the user something, unless they asked for quiet.
+func (a *app) notice(format string, args ...any) {
+	if !a.quiet {
+		a.warn(format, args...)
+	}
+}
+
+// warn tells the user that something went wrong.
+func (a *app) warn(format string, args ...any) {
+	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
+		fmt.Fprintln(a.stderr, "sheaf:", printable(strings.TrimSuffix(line, "\n")))
+	}
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sheaf/sheaf/batch"
+	"github.com/sheaf/sheaf/batch/input"
+	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/batch/output"
+)
+
+// streamChunk is the most entries that one append takes from stdin.
+const streamChunk = 4096
+
+// runStream works an open job while it feeds stdin to it, and closes it at the end of the input.
+func (a *app) runStream(args []string, o *runOptions) error {
+	if len(args) > 0 && !slices.Equal(args, []string{"-"}) {
+		return usagef("--stream reads stdin, and takes no file or URL")
+	}
+	options, in, err := o.draft.input.parse(func(message string) { a.notice("%s", message) })
+	if err != nil {
+		return err
+	}
+	given, err := o.draft.settings.patch()
+	if err != nil {
+		return err
+	}
+	settings, err := a.settings(job.Defaults(), given)
+	if err != nil {
+		return err
+	}
+	settings.Open, settings.SkipInvalid = true, true
+	draft, err := batch.Check(batch.Items(), settings)
+	if err != nil {
+		return err
+	}
+	destination, err := o.output.destination(job.Destination{}, &settings, a.dbPath())
+	if err != nil {
+		return err
+	}
+	return a.withDraft(draft, destination, func(service *batch.Service, claim *batch.Claim, target *output.Target) error {
+		s := stream{entries: make(chan job.Item, streamChunk), input: in}
+		// Nothing can interrupt a read of stdin, so this goroutine may last until the process ends.
+		go s.read(a, options)
+		first, ok := <-s.entries
+		if !ok && s.err != nil {
+			return s.err
+		} else if !ok {
+			return usagef("the input has no URL")
+		}
+		if err := service.Create(claim, draft, destination); err != nil {
+			return err
+		}
+		j := claim.Job
+		return a.work(service, claim, target, workOptions{beside: func(ctx context.Context) error { return s.feed(ctx, service, j, first) }})
+	})
+}
+
+// A stream carries entries from stdin to an open job.
+type stream struct {
+	input   batch.Input
+	entries chan job.Item
+	err     error // set before entries is closed
+}
+
+func (s *stream) read(a *app, options input.Options) {
+	defer close(s.entries)
+	s.err = input.Stream("stdin", a.stdin, options, func(item job.Item) error {
+		s.entries <- item
+		return nil
+	})
+}
+
+// feed appends whatever has been read, until the input or ctx ends. Either way it closes the job, which can then be resumed to its end.
+func (s *stream) feed(ctx context.Context, service *batch.Service, j job.Job, first job.Item) (err error) {
+	feed := service.Feed(j)
+	for chunk, more := []job.Item{first}, true; more && err == nil; chunk = nil {
+		if len(chunk) == 0 {
+			select {
+			case item, ok := <-s.entries:
+				if more = ok; ok {
+					chunk = append(chunk, item)
+				} else {
+					err = s.err
+				}
+			case <-ctx.Done():
+				more = false
+			}
+		}
+		for range len(s.entries) {
+			chunk = append(chunk, <-s.entries)
+		}
+		if len(chunk) > 0 {
+			s.input.Entries = batch.Items(chunk...).Entries
+			if _, _, err = feed.Append(s.input, true); is[*job.StateError](err) {
+				return nil // a budget or a command has closed the job, and the summary says so
+			}
+		}
+		more = more && ctx.Err() == nil
+	}
+	if _, closeErr := service.CloseJob(j); err == nil {
+		err = closeErr
+	}
+	return err
+}

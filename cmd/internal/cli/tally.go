@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/sheaf/sheaf/batch/job"
+)
+
+// A tally gathers, from each result of a job, what the summary tells beyond the counters.
+type tally struct {
+	causes    map[cause]*failures
+	changes   map[job.Change]int64
+	unmatched []string // the job's fields that have had no value yet
+	extracted int64    // pages with fields
+	// landings counts the commonest final URLs of redirected items, in bounded memory (the Misra-Gries summary).
+	landings map[string]int64
+}
+
+type cause struct {
+	code       job.Code
+	httpStatus int
+}
+
+type failures struct {
+	count        int64
+	url, message string // of the first
+}
+
+func newTally(j *job.Job) *tally {
+	t := &tally{causes: map[cause]*failures{}, changes: map[job.Change]int64{}, landings: map[string]int64{}}
+	for _, field := range j.Settings.Extract {
+		t.unmatched = append(t.unmatched, field.Name)
+	}
+	return t
+}
+
+func (t *tally) add(r *job.Result) {
+	if r.Failure != nil {
+		key := cause{code: r.Failure.Code}
+		if key.code == job.CodeHTTPStatus {
+			key.httpStatus = r.HTTPStatus
+		}
+		if t.causes[key] == nil {
+			t.causes[key] = &failures{url: r.URL, message: r.Failure.Message}
+		}
+		t.causes[key].count++
+	}
+	if r.Change != "" {
+		t.changes[r.Change]++
+	}
+	if r.Status == job.ItemSucceeded && r.FinalURL != r.URL {
+		t.addLanding(r)
+	}
+	var values map[string]json.RawMessage
+	if len(t.unmatched) > 0 && json.Unmarshal(r.Content.Data, &values) == nil {
+		t.extracted++
+		t.unmatched = slices.DeleteFunc(t.unmatched, func(name string) bool {
+			value := string(values[name])
+			return value != "" && value != "null" && value != "[]"
+		})
+	}
+}
+
+func (t *tally) addLanding(r *job.Result) {
+	const tracked = 64
+	asked, err := job.ParseURL(r.URL)
+	if err == nil && asked.String() == r.FinalURL {
+		return
+	}
+	// A login page usually carries the page that was asked for in its query.
+	landing := r.FinalURL
+	if final, err := job.ParseURL(landing); err == nil && pathOf(final) != pathOf(asked) {
+		landing = final.Origin() + pathOf(final)
+	}
+	if t.landings[landing]++; len(t.landings) > tracked {
+		for url := range t.landings {
+			if t.landings[url]--; t.landings[url] == 0 {
+				delete(t.landings, url)
+			}
+		}
+	}
+}
+
+func pathOf(u job.URL) string {
+	path, _, _ := strings.Cut(u.Target, "?")
+	return path
+}
+
+// topCauses gives a line for each of the commonest causes of failure.
+func (t *tally) topCauses() (lines []string) {
+	const shown = 5
+	keys := slices.SortedFunc(maps.Keys(t.causes), func(a, b cause) int {
+		return cmp.Or(cmp.Compare(t.causes[b].count, t.causes[a].count), cmp.Compare(a.code, b.code), cmp.Compare(a.httpStatus, b.httpStatus))
+	})
+	for _, key := range keys[:min(len(keys), shown)] {
+		f := t.causes[key]
+		line := fmt.Sprintf("%s × %s: %.160s", humanize.Comma(f.count), key.code, f.message)
+		if f.url != "" {
+			line += fmt.Sprintf(" (%.100s)", f.url)
+		}
+		lines = append(lines, line)
+	}
+	if len(keys) > shown {
+		lines = append(lines, "and "+count(len(keys)-shown, "more cause"))
+	}
+	return lines
+}
+
+// doubts gives a line for each sign that the successes are not what the user wanted.
+func (t *tally) doubts(succeeded int64) (lines []string) {
+	if t.extracted > 0 {
+		for _, name := range t.unmatched {
+			lines = append(lines, fmt.Sprintf("the field %q matched on no page; try its selector with \"sheaf convert\"", name))
+		}
+	}
+	for _, url := range slices.Sorted(maps.Keys(t.landings)) {
+		if n := t.landings[url]; n >= 3 && n*10 >= succeeded {
+			lines = append(lines, fmt.Sprintf("%s ended at %.100s; if that is a login or consent page, --require fails such pages", count(n, "URL"), url))
+		}
+	}
+	return lines
+}

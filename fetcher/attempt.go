@@ -1,0 +1,166 @@
+package fetcher
+
+import (
+	"context"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/sheaf/sheaf/batch/job"
+)
+
+// maxRedirects is the limit of the Fetch standard.
+const maxRedirects = 20
+
+// A Request is one URL to get.
+type Request struct {
+	URL      job.URL
+	Settings *job.ItemSettings
+	// Reach limits the URL itself. A page may lead to addresses as private as its own, and to those within Onward.
+	Reach, Onward Reach
+	// Condition, if set, makes the request for its URL a conditional one.
+	Condition Condition
+	// Memory is the size above which the body goes to a temporary file. Zero means 4 MiB.
+	Memory int64
+}
+
+// A Condition asks for a page only if it differs from one that was fetched earlier.
+type Condition struct{ URL, ETag, LastModified string }
+
+// A Step is the outcome of one request of an attempt.
+type Step struct {
+	Contact job.Contact
+	// More says that the attempt goes on with another request, to the host that its URL now has.
+	More bool
+	// Response is the final answer. It stands beside a Failure if its status is not accepted or its body failed.
+	Response *Response
+	Failure  *job.Failure
+	// Free says that the failure is a proxy's, and that another proxy is ready.
+	Free       bool
+	RetryAfter time.Duration
+	CrawlDelay time.Duration
+}
+
+// An Attempt follows one URL to its final answer, a request at a time, so that each request can wait for its own
+// host's turn. The time between requests does not count against its timeout.
+type Attempt struct {
+	fetcher   *Fetcher
+	request   Request
+	url       job.URL
+	reach     Reach
+	public    bool
+	method    string
+	spent     time.Duration
+	redirects int
+	proxy     *proxy
+	cookies   *cookiejar.Jar
+	robots    *robotsRules // of url's origin
+}
+
+// Begin makes an attempt, and sends nothing yet.
+func (f *Fetcher) Begin(request Request) *Attempt {
+	return &Attempt{fetcher: f, request: request, url: request.URL, reach: request.Reach, method: http.MethodGet}
+}
+
+// URL is the one that the next request, or the last, is for.
+func (a *Attempt) URL() job.URL { return a.url }
+
+// Spent is the time that the attempt's requests have taken.
+func (a *Attempt) Spent() time.Duration { return a.spent }
+
+// Public reports whether a public address has had a say in where the attempt went, or in its answer.
+func (a *Attempt) Public() bool { return a.public }
+
+// Step makes the attempt's next request. An error is no verdict on the URL: it is ctx's, or trouble on this machine.
+func (a *Attempt) Step(ctx context.Context) (Step, error) {
+	if a.request.Settings.Robots {
+		return a.stepUnderRobots(ctx)
+	}
+	return a.send(ctx)
+}
+
+// Finish makes all of the attempt's requests, one straight after the other.
+func (a *Attempt) Finish(ctx context.Context) (Step, error) {
+	for {
+		if step, err := a.Step(ctx); err != nil || !step.More {
+			return step, err
+		}
+	}
+}
+
+// Probe finds out whether the host on which the attempt failed is alive. It asks for the headers of robots.txt,
+// which no site minds, and failing that for those of lastGood, a URL that the host has served, or "".
+func (a *Attempt) Probe(ctx context.Context, lastGood string) (step Step, err error) {
+	targets := []job.URL{robotsURL(a.url)}
+	if u, err := job.ParseURL(lastGood); err == nil {
+		targets = append(targets, u)
+	}
+	for _, target := range targets {
+		probe := a.fetcher.Begin(a.request)
+		probe.method, probe.url, probe.reach = http.MethodHead, target, a.reach
+		if step, err = probe.send(ctx); err != nil {
+			return step, err
+		}
+		step.Response.Release()
+		if step.Contact != job.Silent && step.Contact != job.Unavailable {
+			break
+		}
+	}
+	return Step{Contact: step.Contact, Failure: step.Failure, Free: step.Free, RetryAfter: step.RetryAfter}, nil
+}
+
+func isRedirect(response *http.Response) bool {
+	switch response.StatusCode {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return response.Header.Get("Location") != ""
+	}
+	return false
+}
+
+// follow moves the attempt to where a redirect points.
+func (a *Attempt) follow(response *http.Response) *job.Failure {
+	if a.redirects++; a.redirects > maxRedirects {
+		return job.Fail(job.CodeTooManyRedirects, "still redirected after %d redirects", maxRedirects)
+	}
+	target, err := a.url.Resolve(escapeStrayBytes(response.Header.Get("Location")))
+	if err != nil {
+		return job.Fail(job.CodeInvalidURL, "the site redirected to a URL that cannot be fetched: %v", err)
+	}
+	if cookies := response.Cookies(); len(cookies) > 0 {
+		if a.cookies == nil {
+			a.cookies, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it has no error to give
+		}
+		a.cookies.SetCookies(cookieURL(a.url), cookies)
+	}
+	if target.Origin() != a.url.Origin() {
+		a.robots = nil
+	}
+	a.url = target
+	return nil
+}
+
+// escapeStrayBytes keeps a Location in a legacy encoding as the bytes that the site sent.
+func escapeStrayBytes(location string) string {
+	if utf8.ValidString(location) {
+		return location
+	}
+	var escaped strings.Builder
+	for i := range len(location) {
+		if c := location[i : i+1]; c[0] >= utf8.RuneSelf {
+			escaped.WriteString(url.QueryEscape(c))
+		} else {
+			escaped.WriteString(c)
+		}
+	}
+	return escaped.String()
+}
+
+func cookieURL(u job.URL) *url.URL {
+	path, _, _ := strings.Cut(u.Target, "?")
+	return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: path}
+}

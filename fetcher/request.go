@@ -1,0 +1,85 @@
+package fetcher
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/sheaf/sheaf/batch/job"
+)
+
+// newRequest builds the attempt's next request.
+func (a *Attempt) newRequest(ctx context.Context) *http.Request {
+	u, settings := a.url, a.request.Settings
+	// Opaque is sent as it is. net/http takes one that starts with two slashes for a whole URL less its scheme,
+	// which is the form that a proxy needs, and the only way to send a path that starts with two slashes.
+	target := &url.URL{Scheme: u.Scheme, Host: u.Host, Opaque: u.Target}
+	if strings.HasPrefix(u.Target, "//") || u.Scheme == "http" && a.proxy != nil && strings.HasPrefix(a.proxy.url.Scheme, "http") {
+		target.Opaque = "//" + u.Host + u.Target
+	}
+	request := (&http.Request{Method: a.method, URL: target, Host: u.Host}).WithContext(ctx)
+	request.Header = http.Header{
+		"User-Agent":      {settings.UserAgent},
+		"Accept":          {"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"},
+		"Accept-Encoding": {"gzip, br, zstd, deflate"},
+	}
+	user := u.User
+	if isOwnOrigin(a.request.URL, u) {
+		user = cmp.Or(user, a.request.URL.User)
+		for name, value := range settings.Headers {
+			request.Header[name] = []string{value}
+		}
+		request.Host = cmp.Or(settings.Headers["Host"], u.Host)
+	}
+	if user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	if a.cookies != nil {
+		addCookies(request.Header, a.cookies.Cookies(cookieURL(u)))
+	}
+	if condition := a.request.Condition; a.isConditional() {
+		if condition.ETag != "" {
+			request.Header.Set("If-None-Match", condition.ETag)
+		}
+		if condition.LastModified != "" {
+			request.Header.Set("If-Modified-Since", condition.LastModified)
+		}
+	}
+	return request
+}
+
+func (a *Attempt) isConditional() bool {
+	return a.request.Condition.URL != "" && a.request.Condition.URL == a.url.String()
+}
+
+// isOwnOrigin reports whether u may have the headers that were meant for own. The https side of an http site
+// may, if both are on their standard ports; the reverse would send secrets in the clear.
+func isOwnOrigin(own, u job.URL) bool {
+	if u.Host != own.Host {
+		return false
+	}
+	return u.Scheme == own.Scheme || u.Scheme == "https" && (&url.URL{Host: u.Host}).Port() == ""
+}
+
+// addCookies puts the cookies that the site set on the way beside the user's, or in their place.
+func addCookies(header http.Header, cookies []*http.Cookie) {
+	if len(cookies) == 0 {
+		return
+	}
+	var pairs []string
+	for pair := range strings.SplitSeq(header.Get("Cookie"), ";") {
+		pair = strings.TrimSpace(pair)
+		name, _, _ := strings.Cut(pair, "=")
+		if pair != "" && !slices.ContainsFunc(cookies, func(c *http.Cookie) bool { return c.Name == name }) {
+			pairs = append(pairs, pair)
+		}
+	}
+	for _, cookie := range cookies {
+		pairs = append(pairs, cookie.String())
+	}
+	header.Set("Cookie", strings.Join(pairs, "; "))
+}

@@ -1,0 +1,138 @@
+package fetcher
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/sheaf/sheaf/batch/job"
+)
+
+// The body of a redirect or a refusal is read only to keep its connection and to recognise a bot check.
+const (
+	sideBodyBytes = 256 << 10
+	sideBodyTime  = time.Second
+)
+
+// send makes one request, within the time that the attempt has left.
+func (a *Attempt) send(parent context.Context) (Step, error) {
+	settings, from, started := a.request.Settings, a.url, time.Now()
+	deadline := started.Add(time.Duration(settings.Timeout) - a.spent)
+	ctx, cancel := context.WithDeadline(context.WithValue(parent, deadlineKey{}, deadline), deadline)
+	defer cancel()
+
+	step, err := a.exchange(ctx, cancel)
+	a.spent += time.Since(started)
+	if err != nil {
+		if err := cmp.Or(parent.Err(), ownTrouble(err)); err != nil {
+			return Step{}, err
+		}
+		if a.proxy != nil {
+			if failure := proxyFailure(a.proxy, err); failure != nil {
+				return a.fetcher.proxies.blame(a.proxy, settings.Proxy, failure), nil
+			}
+		}
+		headers := step
+		step = classify(err, from.Host, ctx.Err() != nil, settings.Timeout)
+		if step.Response = headers.Response; step.Response != nil && !step.Failure.Retryable {
+			step.Contact = headers.Contact // the page is too large, and the host is fine
+		}
+	}
+	switch address := a.dialledAddress(from); {
+	case step.Contact.IsAnswer():
+		a.fetcher.network.answered(address, started)
+	case step.Contact != job.NoContact && a.fetcher.offline(parent, address, started):
+		step.Contact = job.Offline
+	}
+	return step, nil
+}
+
+// dialledAddress is the host and port that a request for u connects to.
+func (a *Attempt) dialledAddress(u job.URL) string {
+	switch {
+	case a.proxy != nil:
+		return a.proxy.address()
+	case strings.LastIndexByte(u.Host, ':') > strings.LastIndexByte(u.Host, ']'):
+		return u.Host
+	case u.Scheme == "https":
+		return u.Host + ":443"
+	}
+	return u.Host + ":80"
+}
+
+// exchange sends the request and reads its answer. If the body fails, the step stands beside the error.
+func (a *Attempt) exchange(ctx context.Context, abort func()) (Step, error) {
+	transport, needs, err := a.route(ctx)
+	if err != nil {
+		return Step{}, err
+	}
+	answer, err := transport.RoundTrip(a.newRequest(ctx))
+	if err != nil {
+		return Step{}, err
+	}
+	defer answer.Body.Close()
+	status := answer.StatusCode
+	if a.proxy != nil {
+		if status == http.StatusProxyAuthRequired && a.url.Scheme == "http" {
+			return Step{}, &tunnelError{status}
+		}
+		a.fetcher.proxies.succeeded(a.proxy)
+	}
+	a.reach, a.public = min(a.reach, max(needs, a.request.Onward)), a.public || needs == PublicOnly
+
+	step := Step{Contact: statusContact(status), Response: newResponse(a.url, answer)}
+	notModified := status == http.StatusNotModified && a.isConditional()
+	if !isRedirect(answer) && (notModified || a.request.Settings.AcceptStatus.Has(status)) {
+		step.Response.NotModified = notModified
+		step.Response.body, err = readBody(answer, int64(a.request.Settings.MaxPageBytes), cmp.Or(a.request.Memory, 4<<20))
+		return step, err
+	}
+
+	defer time.AfterFunc(sideBodyTime, abort).Stop()
+	step.Response.body.data, _ = io.ReadAll(io.LimitReader(answer.Body, sideBodyBytes)) // the status is the verdict
+	if !isRedirect(answer) {
+		if step.Failure = statusFailure(status); step.Failure.Retryable {
+			step.RetryAfter = retryAfter(answer.Header, time.Now())
+		}
+	} else if step.Failure = a.follow(answer); step.Failure == nil {
+		step.More, step.Response = true, nil
+	}
+	return step, nil
+}
+
+// route holds the next request to the address policy. It gives the transport to send it on,
+// and the narrowest reach that holds its host.
+func (a *Attempt) route(ctx context.Context) (_ *http.Transport, needs Reach, err error) {
+	// One attempt keeps one proxy, since sites tie the cookies of a redirect to an address.
+	if a.proxy == nil || len(a.request.Settings.Proxy) == 0 {
+		if a.proxy, err = a.fetcher.chooseProxy(a.request.Settings, a.url); err != nil {
+			return nil, 0, ownError{err}
+		}
+	}
+	name := a.url.Hostname()
+	addrs := literal(name)
+	switch {
+	case addrs != nil:
+	case a.proxy == nil:
+		if addrs, err = a.fetcher.dns.resolve(ctx, name); err != nil {
+			return nil, 0, err
+		}
+	case a.reach < Anywhere && (a.request.Reach < Anywhere || name != a.request.URL.Hostname()):
+		// The dial sees only the proxy, so the name is judged here. One that only the proxy can resolve passes.
+		addrs, _ = a.fetcher.dns.resolve(ctx, name)
+	}
+	var one, all Reach
+	if addrs != nil {
+		one, all = span(addrs)
+	}
+	if a.proxy != nil {
+		if all > a.reach {
+			return nil, 0, &blockedError{name, all}
+		}
+		return a.fetcher.transport(Anywhere, a.proxy), one, nil
+	}
+	return a.fetcher.transport(min(all, a.reach), nil), one, nil
+}

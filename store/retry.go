@@ -1,0 +1,70 @@
+package store
+
+import (
+	"database/sql"
+
+	"github.com/sheaf/sheaf/batch/job"
+)
+
+// Requeue deletes the results of the job's failed items, and with unreached also of those that it never reached.
+// The items keep their attempt counts. If there are any, a finished job goes back to the queue.
+// The caller holds the job's lock.
+func (s *Store) Requeue(j job.Job, unreached bool) (_ job.Job, requeued int, err error) {
+	for after, upTo := int64(0), j.LastCommit; after < upTo; after += chunkItems {
+		page, err := s.retryable(&j, after, min(after+chunkItems, upTo), unreached)
+		if err != nil {
+			return j, requeued, err
+		}
+		if len(page) == 0 {
+			continue
+		}
+		if j, err = s.update(j.No, func(tx *sql.Tx, j *job.Job) error { return requeue(tx, j, page) }); err != nil {
+			return j, requeued, err
+		}
+		requeued += len(page)
+	}
+	return j, requeued, nil
+}
+
+func (s *Store) retryable(j *job.Job, after, upTo int64, unreached bool) (all []Record, err error) {
+	for {
+		page, err := s.readResults(j.ID, withoutContent+resultsByID+
+			"r.id > ? AND r.id <= ? AND (r.status = 'failed' OR ? AND r.status != 'succeeded' AND i.problem IS NULL) ORDER BY r.id",
+			rowID(j.No, after), rowID(j.No, upTo), unreached)
+		if err != nil || len(page) == 0 {
+			return all, err
+		}
+		all, after = append(all, page...), page[len(page)-1].Commit
+	}
+}
+
+func requeue(tx *sql.Tx, j *job.Job, records []Record) error {
+	if j.Status.Finished() {
+		j.Reopen()
+		// A host that is down at the start of the new round should fail fast again.
+		if _, err := tx.Exec("DELETE FROM answered_hosts WHERE job = ?", j.No); err != nil {
+			return err
+		}
+	}
+	keep, err := tx.Prepare("UPDATE items SET attempts = ? WHERE id = ?")
+	if err != nil {
+		return err
+	}
+	remove, err := tx.Prepare("DELETE FROM results WHERE id = ?")
+	if err != nil {
+		return err
+	}
+	for i := range records {
+		r := &records[i]
+		if r.Attempts > 0 {
+			if _, err := keep.Exec(r.Attempts, rowID(j.No, r.Seq)); err != nil {
+				return err
+			}
+		}
+		if _, err := remove.Exec(rowID(j.No, r.Commit)); err != nil {
+			return err
+		}
+		j.Progress.Count(&r.Result, r.ContentBytes, -1)
+	}
+	return nil
+}
