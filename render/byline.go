@@ -28,6 +28,7 @@ func bylineOf(root *html.Node) (b byline) {
 		property := dom.Attr(n, "itemprop")
 		moment := oneLine(cmp.Or(dom.Attr(n, "datetime"), dom.Attr(n, "content")))
 		switch {
+		case dom.IsUnseen(n):
 		case b.author == nil && (hasWord(property, "author") || n.DataAtom == atom.A && hasWord(dom.Attr(n, "rel"), "author")):
 			b.author = nameIn(n)
 		case hasWord(property, "datePublished"):
@@ -46,7 +47,7 @@ func bylineOf(root *html.Node) (b byline) {
 
 func nameIn(author *html.Node) *html.Node {
 	for n := range dom.Elements(author) {
-		if hasWord(dom.Attr(n, "itemprop"), "name") {
+		if hasWord(dom.Attr(n, "itemprop"), "name") && !dom.IsUnseen(n) {
 			return n
 		}
 	}

@@ -15,7 +15,7 @@ func TestBotChecks(t *testing.T) {
 		status     int
 		want       bool
 	}{
-		{"vendor's script", "<title>Un momento</title><script>window._cf_chl_opt={}</script>", 200, true},
+		{"vendor's script", "<title>Un instant</title><script>window._cf_chl_opt={}</script>", 200, true},
 		{"vendor's frame", `<iframe src="https://geo.captcha-delivery.com/captcha/?x"></iframe>`, 403, true},
 		{"title and words", "<title>Just a moment...</title><noscript>Enable JavaScript and cookies to continue</noscript>", 200, true},
 		{"large, with inline fonts", "<title>Just a moment…</title><style>" + strings.Repeat("a", 100_000) + "</style>" + script, 200, true},

@@ -63,11 +63,12 @@ func (r *Renderer) Render(page Page, plan *Plan) (out Output, failure *job.Failu
 		if damaged {
 			out.warn("some bytes are not valid in the page's character set, and were replaced with U+FFFD")
 		}
-		if kind == plainKind {
+		switch {
+		case kind == plainKind:
 			failure = renderPlain(&out, page, text, plan)
-		} else if r.screen.isChallenge(text, page.Status) {
+		case r.screen.isChallenge(text, page.Status):
 			failure = challengeFailure()
-		} else {
+		default:
 			failure = r.renderHTML(&out, page, text, kind, plan)
 		}
 	}

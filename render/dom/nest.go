@@ -1,6 +1,7 @@
 package dom
 
 import (
+	"bytes"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -8,8 +9,8 @@ import (
 
 // A nest holds the innermost open elements for as long as the page is well nested: each element stands where
 // it may, and is closed by its own end tag. The parser then builds just what is written, so it is safe to
-// leave out what shows no text: indentation, empty elements, wrappers around other blocks. That is about
-// half of all tokens. At anything else the nest is emptied, and starts again from the next element.
+// leave out what shows no text: indentation, empty elements, wrappers around other blocks. That saves
+// a fifth of a page's time. At anything else the nest is emptied, and starts again from the next element.
 type nest struct {
 	open       []element
 	formatting int // in open
@@ -29,6 +30,7 @@ type element struct {
 	bare           bool // no attribute was kept
 	takesBlocks    bool // a block can open in it without closing a paragraph
 	linked         bool // it is a link, or inside one
+	keepsSpace     bool
 	leadsWithBlock bool
 	wasQuiet       bool // as things stood before its start tag
 	before         child
@@ -92,11 +94,13 @@ func (s *slimmer) startTag(l *Lexer) {
 	default:
 		s.out = appendTag(s.out, l, s.needs.Attribute)
 	}
-	if s.joins {
+	// An attribute that was kept and names the white-space property may make a pre of any element.
+	if e.keepsSpace = s.joins || tag != atom.A && !isVoid(tag) && !hasRawText(tag) && bytes.Contains(s.out[e.start:], []byte("white")); e.keepsSpace {
 		n.pres++
 	} else if tag == atom.Button {
 		n.buttons++
 	}
+	s.joins = n.pres > 0
 	n.quiet = sure && n.pres == 0 && (block || n.quiet && (tag == atom.A || tag == atom.Span || tag == atom.I))
 	if !sure || isVoid(tag) || hasRawText(tag) || tag == atom.Svg || tag == atom.Math || isIrregular(tag) {
 		return
@@ -161,7 +165,7 @@ func (s *slimmer) endTag(l *Lexer) {
 	closer := len(s.out)
 	s.out = appendTag(s.out, l, nil)
 	n.last = child{e.tag, e.start, e.content, closer, len(s.out), e.bare}
-	if e.tag == atom.Pre || e.tag == atom.Listing {
+	if e.keepsSpace {
 		n.pres--
 	} else if e.tag == atom.Button {
 		n.buttons--

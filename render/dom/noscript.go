@@ -59,13 +59,21 @@ func (p *Parser) finish(doc *Document, needs *Needs) error {
 // placeholderBefore finds the image with no address that a script would have filled from the noscript after it.
 func placeholderBefore(noscript *html.Node) *html.Node {
 	n := noscript.PrevSibling
-	for n != nil && (n.Type == html.CommentNode || n.Type == html.TextNode && strings.TrimSpace(n.Data) == "") {
+	for n != nil && showsNothing(n) {
 		n = n.PrevSibling
 	}
 	if n == nil || n.DataAtom != atom.Img || ImageSource(n) != "" || !strings.Contains(noscript.FirstChild.Data, "<img") {
 		return nil
 	}
 	return n
+}
+
+func showsNothing(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Meta, atom.Link, atom.Script, atom.Style:
+		return true
+	}
+	return n.Type == html.CommentNode || n.Type == html.TextNode && strings.TrimSpace(n.Data) == ""
 }
 
 func isContent(src []byte, shown int) bool {

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/net/html"
 )
 
-// MaxTags is the most tags and comments that a page may have. It bounds the tree, which takes
-// 100 to 250 bytes a tag.
+// MaxTags is the most tags and comments that a page may have. It bounds memory: a table at the limit
+// takes about 700 MB.
 const MaxTags = 2_000_000
 
 // ErrTooManyTags refuses a page with more than MaxTags.

@@ -58,10 +58,10 @@ func (s *slimmer) rewrite(l *Lexer) int {
 		}
 		switch {
 		case s.isUnread(l):
-			if !s.begun {
+			if !s.begun || l.Kind == Comment && isDoctype(l.Raw()) {
 				s.payHeldSpace(false)
 				s.out = append(s.out, l.Raw()...)
-				s.begun = l.Kind == StartTag
+				s.begun = s.begun || l.Kind == StartTag
 			} else if s.joins {
 				s.out = append(s.out, emptyComment...)
 			}
@@ -117,6 +117,9 @@ func (s *slimmer) isUnread(l *Lexer) bool {
 	}
 	return false
 }
+
+// isDoctype tells a doctype from a comment. The parser joins the texts around a late one.
+func isDoctype(raw string) bool { return len(raw) > 2 && raw[2]|0x20 == 'd' }
 
 // IsJSONLD reports whether a script of this type holds JSON-LD.
 func IsJSONLD(scriptType string) bool {

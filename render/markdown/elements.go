@@ -148,9 +148,10 @@ func (w *writer) rule() {
 }
 
 func (w *writer) inline(n *html.Node, kind markKind) {
-	if w.ended == linkEnding {
+	switch w.ended {
+	case linkEnding:
 		w.seam = max(w.seam, linkSeam)
-	} else if w.ended == inlineEnding {
+	case inlineEnding:
 		w.seam = max(w.seam, touchSeam)
 	}
 	if kind == noMark {
