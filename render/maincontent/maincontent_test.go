@@ -76,6 +76,22 @@ so I took the lid off and cleaned it, and it has been fine since.</div><div clas
 	}
 }
 
+func TestALongManualKeepsAllItsSections(t *testing.T) {
+	section := `<div class="section"><h2>Part %d</h2>` + harbour + `<pre class="screen">run %d;</pre><p>Try %d.</p><div class="table"><table>` +
+		strings.Repeat(`<tr><td><a href="/p">package</a></td><td><a href="/v">V:%d</a></td></tr>`, 4) + `</table></div>` + boats + `</div>`
+	got := mainContent(t, site("Manual", `<h1>Manual</h1>`+repeat(150, section)))
+	for text, want := range map[string]int{"## Part": 150, "northern wall": 150, "```": 300, "Try ": 150, "[package]": 600, "Popular": 0} {
+		if n := strings.Count(got, text); n != want {
+			t.Errorf("%q stands %d times, not %d", text, n, want)
+		}
+	}
+}
+
+func TestADroppedItemDoesNotRenumberTheRest(t *testing.T) {
+	got := mainContent(t, site("Harbour", `<h1>Harbour</h1><ol><li>`+harbour+council+`</li><li></li><li>`+boats+`</li></ol>`))
+	check(t, got, []string{"1. The harbour", "3. Fishing"}, nil)
+}
+
 func TestAPageThatIsOnlyContentStaysWhole(t *testing.T) {
 	for _, page := range []string{
 		`Hello`,

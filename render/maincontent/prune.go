@@ -99,8 +99,8 @@ func isSpace(text string) bool {
 // drop takes an element with no content out of its parent, which has some.
 func drop(n *html.Node, e *layout.Element) {
 	switch {
-	case e.Tag == atom.Td || e.Tag == atom.Th:
-		// An empty cell holds the others in their columns.
+	case e.Tag == atom.Td || e.Tag == atom.Th || e.Tag == atom.Li && n.Parent.DataAtom == atom.Ol:
+		// An empty cell holds the others in their columns, and an empty item the others to their numbers.
 		for n.FirstChild != nil {
 			n.RemoveChild(n.FirstChild)
 		}

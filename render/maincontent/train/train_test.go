@@ -40,7 +40,7 @@ func writeGzip(t *testing.T, path string, data []byte) {
 	t.Helper()
 	var packed bytes.Buffer
 	z := gzip.NewWriter(&packed)
-	z.Write(data)
+	_, _ = z.Write(data)
 	z.Close()
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		t.Fatal(err)

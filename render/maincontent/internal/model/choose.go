@@ -20,6 +20,7 @@ func (s *Scorer) Choose(scores []float32) []bool {
 		s.keep[i] = p >= bar
 	}
 	s.fillHoles()
+	s.fillLongText()
 	s.keepHeadings()
 	s.keepSpeakers()
 	s.keepPrice(scores)

@@ -45,6 +45,38 @@ func (s *Scorer) fillHoles() {
 	}
 }
 
+// fillLongText keeps all the prose, code and tables that lie within a long text. On the longest pages of the
+// corpus the labels are abridged, so the model is least sure just where there is most to lose.
+func (s *Scorer) fillLongText() {
+	const long = 500 // words
+	total := s.kept.total()
+	if total < long || max(s.types[InProduct], s.types[InListing], s.types[InForum]) > 0 {
+		return
+	}
+	// Children follow their parents, so the last element to hold nearly all the text is the innermost.
+	body := &s.page.Elements[0]
+	for i := range s.page.Elements {
+		if s.kept.over(s.page.Elements[i].Blocks) > 0.9*total {
+			body = &s.page.Elements[i]
+		}
+	}
+	inside := false // some later block is kept
+	for i := body.Blocks.End - 1; i >= body.Blocks.Start && s.kept.upTo(i) > s.kept.upTo(body.Blocks.Start); i-- {
+		inside = inside || i+1 < body.Blocks.End && s.keep[i+1]
+		owner, facts := s.page.Owner(int(i)), &s.blocks[i]
+		within := owner.Within &^ body.Within
+		if within&(apart|layout.InAside|layout.InFooter|layout.InForm) != 0 {
+			continue
+		}
+		familiar := s.families[facts.family].mass > 100 // much kept text has the same markup
+		isText := s.linkWords.over(facts.whole) < 0.6*s.words.over(facts.whole) && !owner.Kind.IsHeading()
+		isTable := within&layout.InTable != 0 && facts.whole.Len() > 5
+		if owner.Kind == layout.Preformatted || isText && familiar || inside && (isTable || isText && owner.Kind >= layout.Cell) {
+			s.keep[i] = true
+		}
+	}
+}
+
 // keepHeadings keeps the title, and each heading that stands right above kept text.
 func (s *Scorer) keepHeadings() {
 	for i := range len(s.keep) - 1 {
