@@ -47,7 +47,7 @@ func (s sample) bytes() []byte {
 	stream := func(entries, content string) int {
 		var packed bytes.Buffer
 		z := zlib.NewWriter(&packed)
-		z.Write([]byte(content))
+		_, _ = z.Write([]byte(content))
 		z.Close()
 		data := packed.Bytes()
 		if s.encrypted {

@@ -18,7 +18,7 @@ func (g glyph) gapTo(next glyph) float32 { return max(next.left-g.right, g.left-
 
 // addGlyphs makes words of a line's glyphs. PDFium's spaces are not enough: it finds none where a producer
 // parts words by character spacing, as Ghostscript does.
-func (l *line) addGlyphs(glyphs []glyph, typical glyph) {
+func (l *line) addGlyphs(glyphs []glyph) {
 	gaps := []float32{0}
 	for i := 1; i < len(glyphs); i++ {
 		if !glyphs[i].spaced {
@@ -39,9 +39,6 @@ func (l *line) addGlyphs(glyphs []glyph, typical glyph) {
 			w.left, w.right = g.left, g.right
 		}
 		w.left, w.right = min(w.left, g.left), max(w.right, g.right)
-		if g.bottom < l.baseline-l.size/20 && g.bottom-g.top < 0.9*(typical.bottom-typical.top) {
-			g.char = superscript(g.char)
-		}
 		chars = append(chars, g.char)
 	}
 	w.text = spell(chars)

@@ -17,7 +17,8 @@ type marker struct {
 
 // isBullet knows the private-use characters too that word processors take from the Symbol and Wingdings fonts.
 func isBullet(word string) bool {
-	return utf8.RuneCountInString(word) == 1 && strings.Contains("•◦▪▫■●○‣⁃∙·➢►\uf0b7\uf0a7\uf0d8\uf076", word)
+	c, size := utf8.DecodeRuneInString(word)
+	return size == len(word) && strings.ContainsRune("•◦▪▫■●○‣⁃∙·➢►\uf0b7\uf0a7\uf0d8\uf076", c)
 }
 
 func isNumbered(word string) bool {

@@ -39,7 +39,7 @@ func spell(chars []rune) string {
 }
 
 // isVowel keeps "it´s", where the accent stands for an apostrophe, from becoming "itś".
-func isVowel(letter string) bool { return strings.Contains("aeiouyAEIOUY", letter) }
+func isVowel(letter string) bool { return strings.ContainsAny(letter, "aeiouyAEIOUY") }
 
 // combining returns the combining form of a spacing accent, or 0.
 func combining(c rune) rune {

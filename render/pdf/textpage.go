@@ -76,7 +76,14 @@ func (t *textPage) line(glyphs []glyph) line {
 			l.font &= t.font(g.index)
 		}
 	}
-	l.addGlyphs(glyphs, typical)
+	for i, g := range glyphs {
+		if superscript(g.char) != g.char && g.bottom < l.baseline && t.baseline(g.index, l.turns) < l.baseline-l.size/5 {
+			if size, _ := t.scale(g.index); size < 0.9*l.size {
+				glyphs[i].char = superscript(g.char)
+			}
+		}
+	}
+	l.addGlyphs(glyphs)
 	return l
 }
 
