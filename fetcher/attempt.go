@@ -44,6 +44,8 @@ type Step struct {
 	Free       bool
 	RetryAfter time.Duration
 	CrawlDelay time.Duration
+	// Plain comes from a browser only. It says that the URL is a download or no page, and is to be fetched plainly.
+	Plain bool
 }
 
 // An Attempt follows one URL to its final answer, a request at a time, so that each request can wait for its own

@@ -22,6 +22,9 @@ type Response struct {
 	ETag, LastModified string
 	// Challenged says that a header marks the answer as a bot check.
 	Challenged bool
+	// Screenshot, a PNG, and Warnings come from a browser only.
+	Screenshot []byte
+	Warnings   []string
 
 	encoding string
 	body     body
