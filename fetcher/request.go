@@ -14,13 +14,8 @@ import (
 // newRequest builds the attempt's next request.
 func (a *Attempt) newRequest(ctx context.Context) *http.Request {
 	u, settings := a.url, a.request.Settings
-	// Opaque is sent as it is. net/http takes one that starts with two slashes for a whole URL less its scheme,
-	// which is the form that a proxy needs, and the only way to send a path that starts with two slashes.
-	target := &url.URL{Scheme: u.Scheme, Host: u.Host, Opaque: u.Target}
-	if strings.HasPrefix(u.Target, "//") || u.Scheme == "http" && a.proxy != nil && strings.HasPrefix(a.proxy.url.Scheme, "http") {
-		target.Opaque = "//" + u.Host + u.Target
-	}
-	request := (&http.Request{Method: a.method, URL: target, Host: u.Host}).WithContext(ctx)
+	whole := u.Scheme == "http" && a.proxy != nil && strings.HasPrefix(a.proxy.url.Scheme, "http")
+	request := (&http.Request{Method: a.method, URL: verbatim(u, whole), Host: u.Host}).WithContext(ctx)
 	request.Header = http.Header{
 		"User-Agent":      {settings.UserAgent},
 		"Accept":          {"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"},
@@ -50,6 +45,18 @@ func (a *Attempt) newRequest(ctx context.Context) *http.Request {
 		}
 	}
 	return request
+}
+
+// verbatim gives a URL whose target net/http sends unchanged: alone, or if whole is set after its origin, as a proxy needs.
+func verbatim(u job.URL, whole bool) *url.URL {
+	// Opaque is sent as it is, unless it starts with two slashes: then it is taken for a URL less its scheme.
+	if !whole && !strings.HasPrefix(u.Target, "//") {
+		return &url.URL{Scheme: u.Scheme, Host: u.Host, Opaque: u.Target}
+	}
+	if parsed, err := url.Parse(u.String()); err == nil && parsed.RequestURI() == u.Target {
+		return parsed
+	}
+	return &url.URL{Scheme: u.Scheme, Host: u.Host, Opaque: "//" + u.Host + u.Target}
 }
 
 func (a *Attempt) isConditional() bool {

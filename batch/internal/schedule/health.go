@@ -87,7 +87,7 @@ func (s *Scheduler) noteThrottle(now time.Time, t *Task, retryAfter time.Duratio
 			h.throttledSince = now
 			// A URL that is refused again and again while others are served says nothing about the pace.
 			if t.freebies < 3 {
-				h.cut(now, t.lastSecond)
+				h.cut(now, t.lastSecond, h.served, retryAfter)
 				h.window = max(1, h.window/2)
 			}
 		}

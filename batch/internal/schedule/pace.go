@@ -8,6 +8,7 @@ const (
 	// The rate grows by the first for each answer, and by the second once it is near the one that was refused.
 	rateGrowth, carefulGrowth = 1.01, 1.001
 	carefulFrom               = 0.85
+	quotaRest                 = 10 * time.Second
 	slowestRate               = 1.0 / 60
 )
 
@@ -16,6 +17,7 @@ type pace struct {
 	rate        float64 // requests a second; zero until the first 429
 	refusedRate float64 // the paced rate at the last 429
 	cutAt       time.Time
+	servedAtCut int
 
 	// Starts in the current and the previous second, from which those of the last second are estimated.
 	secondBegan       time.Time
@@ -42,15 +44,22 @@ func (p *pace) countStart(now time.Time) float64 {
 	return before
 }
 
-// cut slows down after a 429 for a request that had lastSecond others just before it.
-func (p *pace) cut(now time.Time, lastSecond float64) {
-	p.cutAt, p.refusedRate = now, p.rate
-	if p.rate == 0 {
+// cut slows down after a 429 for a request that had lastSecond others just before it. served is the host's count of answers.
+func (p *pace) cut(now time.Time, lastSecond float64, served int, retryAfter time.Duration) {
+	sinceLastCut := float64(served-p.servedAtCut) / now.Sub(p.cutAt).Seconds()
+	p.cutAt, p.servedAtCut = now, served
+	switch {
+	case p.rate == 0:
 		p.rate = rateCut * max(lastSecond, 2)
-		return
+	case retryAfter >= quotaRest:
+		// The host has a quota, which went in a burst. What it gave from one refusal to the next is its rate.
+		p.refusedRate = max(min(p.rate, sinceLastCut), slowestRate)
+		p.rate = carefulFrom * p.refusedRate
+	default:
+		// Right after a rest the last second was empty, and says nothing of what the host takes.
+		p.refusedRate = p.rate
+		p.rate = max(rateCut*min(p.rate, max(lastSecond, p.rate*rateCut)), slowestRate)
 	}
-	// Right after a rest the last second was empty, and says nothing of what the host takes.
-	p.rate = max(rateCut*min(p.rate, max(lastSecond, p.rate*rateCut)), slowestRate)
 }
 
 func (p *pace) speedUp() {
@@ -58,8 +67,6 @@ func (p *pace) speedUp() {
 	switch {
 	case p.rate > carefulFrom*p.refusedRate && p.rate < p.refusedRate:
 		p.rate *= carefulGrowth
-	case p.rate < 1:
-		p.rate *= 1.1 // 1% an answer would take hours to recover from a ban
 	case p.rate < unpaced:
 		p.rate *= rateGrowth
 	}
