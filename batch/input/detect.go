@@ -4,68 +4,26 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
-	"io"
-	"path/filepath"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"golang.org/x/net/publicsuffix"
+
 	"github.com/sheaf/sheaf/batch/job"
 )
 
-// A head looks at the first lines of a source, no more of them than it is asked for, and then gives the whole source.
-type head struct {
-	r     *bufio.Reader
-	lines []string // with their line feeds; a very long one comes in pieces
-	err   error
-}
-
-// headLines is how far down a header or the first URL is looked for.
-const headLines = 100
-
-func (h *head) line(i int) (line string, ok bool) {
-	for i >= len(h.lines) && i < headLines && h.err == nil {
-		var piece []byte
-		if piece, h.err = h.r.ReadSlice('\n'); errors.Is(h.err, bufio.ErrBufferFull) {
-			h.err = nil
-		}
-		if len(piece) > 0 {
-			h.lines = append(h.lines, string(piece))
-		}
-	}
-	if i >= len(h.lines) {
-		return "", false
-	}
-	return strings.TrimSuffix(h.lines[i], "\n"), true
-}
-
-// from gives the source from line i on.
-func (h *head) from(i int) io.Reader {
-	var rest io.Reader = h.r
-	if h.err != nil {
-		rest = failedReader{h.err}
-	}
-	return io.MultiReader(strings.NewReader(strings.Join(h.lines[i:], "")), rest)
-}
-
-type failedReader struct{ err error }
-
-func (f failedReader) Read([]byte) (int, error) { return 0, f.err }
-
-// first gives the first line that is neither blank nor a comment.
-func (h *head) first() string {
-	for i := 0; ; i++ {
-		line, ok := h.line(i)
-		if line = strings.TrimFunc(line, job.IsBlank); !ok || line != "" && line[0] != '#' {
-			return line
-		}
-	}
-}
+// The separators of a table, the likeliest first.
+const (
+	csvSeparators = ",;\t|"
+	tsvSeparators = "\t,;|"
+)
 
 func (s *source) readDetected(r *bufio.Reader) error {
 	h := &head{r: r}
 	first := h.first()
-	if strings.Contains(first, "\x00") {
+	if 4*strings.Count(first, "\x00") > len(first) {
 		return errors.New("this is not text in UTF-8; if it is UTF-16 with no byte order mark, say so with --encoding utf-16le or utf-16be")
 	}
 	form := s.options.Form
@@ -77,26 +35,27 @@ func (s *source) readDetected(r *bufio.Reader) error {
 	case form == Detect:
 		form = s.detect(h, first)
 	}
+	all, _ := h.from(0)
 	switch form {
 	case JSON:
-		return s.readJSON(h.from(0))
+		return s.readJSON(all)
 	case JSONL:
-		return s.readJSONLines(h.from(0))
+		return s.readJSONLines(all)
 	case CSV:
-		return s.readTable(h, ",;\t|")
+		return s.readTable(h, csvSeparators)
 	case TSV:
-		return s.readTable(h, "\t,;|")
+		return s.readTable(h, tsvSeparators)
 	case Sitemap:
-		return s.readSitemap(h.from(0))
+		return s.readSitemap(all)
 	}
-	return s.readText(h.from(0))
+	return s.readText(all)
 }
+
+var opensArray = regexp.MustCompile(`^\[\s*($|["{\]])`)
 
 // detect goes by the content where that is plain, since files are often misnamed and stdin has no name.
 func (s *source) detect(h *head, first string) Form {
-	name := strings.ToLower(s.name)
-	extension := filepath.Ext(strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst"))
-	opensArray, _ := regexp.MatchString(`^\[\s*($|["{\]])`, first)
+	extension := path.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(s.name), ".gz"), ".zst"))
 	switch {
 	case extension == ".csv":
 		return CSV
@@ -104,7 +63,7 @@ func (s *source) detect(h *head, first string) Form {
 		return TSV
 	case strings.HasPrefix(first, "<") && !strings.HasPrefix(first, "<http"):
 		return Sitemap
-	case opensArray:
+	case opensArray.MatchString(first):
 		return JSON
 	case isItemLine(first):
 		return JSONL
@@ -115,7 +74,7 @@ func (s *source) detect(h *head, first string) Form {
 		return JSONL
 	case strings.HasPrefix(first, "{") || extension == ".json" && first != "" && !isURL(first):
 		return JSON
-	case s.options.URLColumn+s.options.IDColumn != "" || looksLikeTable(h):
+	case s.options.URLColumn+s.options.IDColumn != "" || looksLikeTable(h, extension == ".txt"):
 		return CSV
 	}
 	return Text
@@ -140,24 +99,24 @@ func isItemLine(line string) bool {
 }
 
 // looksLikeTable reads as far as the first line with a URL in it.
-func looksLikeTable(h *head) bool {
+func looksLikeTable(h *head, namedText bool) bool {
 	above := ""
-	for i := 0; ; i++ {
-		line, ok := h.line(i)
-		if line = strings.TrimFunc(line, job.IsBlank); !ok {
-			return false
-		} else if line == "" || line[0] == '#' {
+	for r := range h.records(0) {
+		line := strings.TrimFunc(r.text, job.IsBlank)
+		if line[0] == '#' && above == "" && !slices.ContainsFunc(splitRow(line, ','), isURLHeading) {
 			continue
 		}
-		whole := isURL(line)
-		for _, separator := range ",;\t|" {
-			cells := splitRow(line, separator)
-			if len(cells) < 2 {
-				continue
-			}
-			// A comma can be part of a URL, so such a line is a row only under a header that is as wide.
-			if !whole && (slices.ContainsFunc(cells, isURLHeading) || countFunc(cells, hasScheme) == 1) ||
-				whole && len(splitRow(above, separator)) == len(cells) {
+		whole := isURL(bareURL(line))
+		for _, separator := range csvSeparators {
+			switch cells := splitRow(line, separator); {
+			case len(cells) < 2:
+			case whole:
+				// A comma can be part of a URL, so such a line is a row only under a header that is as wide.
+				if !namedText && len(splitRow(above, separator)) == len(cells) {
+					return true
+				}
+			case slices.ContainsFunc(cells, isURLHeading), countFunc(cells, hasScheme) == 1,
+				slices.ContainsFunc(cells, holdsURL) && len(splitRow(above, separator)) == len(cells):
 				return true
 			}
 		}
@@ -166,6 +125,7 @@ func looksLikeTable(h *head) bool {
 		}
 		above = line
 	}
+	return false
 }
 
 func isURL(text string) bool { return job.NewItem(text).Problem == "" }
@@ -174,6 +134,20 @@ func isURL(text string) bool { return job.NewItem(text).Problem == "" }
 func hasScheme(text string) bool {
 	start := strings.ToLower(text[:min(len(text), len("https://"))])
 	return strings.HasPrefix(start, "http://") || start == "https://"
+}
+
+// holdsURL tells "example.com" from "photo.jpg" and "page.url", which an address bar would try all the same.
+func holdsURL(text string) bool {
+	if hasScheme(text) {
+		return true
+	}
+	item := job.NewItem(text)
+	if item.Problem != "" {
+		return false
+	}
+	name := job.URL{Host: item.Host}.Hostname()
+	_, known := publicsuffix.PublicSuffix("a" + path.Ext(name))
+	return known || strings.ContainsAny(text, "/:") || name == "localhost" || strings.Trim(name, "0123456789.") == ""
 }
 
 func countFunc(cells []string, is func(string) bool) (n int) {

@@ -2,18 +2,47 @@ package input
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sheaf/sheaf/batch/job"
 )
 
 // readJSONLines reads one item a line. A line that is not JSON spoils only itself.
 func (s *source) readJSONLines(r io.Reader) error {
-	return eachLine(r, maxEntryBytes, func(line []byte, number int) error { return s.add(jsonItem(line), number) })
+	var items itemDecoder
+	var buffer bytes.Buffer
+	return eachLine(r, maxEntryBytes, func(line []byte, number int) error {
+		if line[0] != '{' && line[0] != '"' {
+			if !hasScheme(string(line[:min(len(line), len("https://"))])) {
+				return s.add(job.Item{Problem: wantItem}, number)
+			}
+			return s.add(job.NewItem(string(line)), number)
+		}
+		buffer = *bytes.NewBuffer(line) // the decoder reads a Buffer in place
+		items.reset(&buffer)
+		item, err := items.readItem()
+		if err != nil {
+			item = job.Item{Problem: describeJSON(err).Error()}
+		} else if items.InputOffset() < int64(len(line)) {
+			item = job.Item{Problem: "not valid JSON Lines: something follows the item on its line"}
+		}
+		return s.add(item, number)
+	})
+}
+
+// describeJSON leaves out the library's name and byte offsets.
+func describeJSON(err error) error {
+	if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		err = fmt.Errorf("not valid JSON: %w", bad.Err)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the JSON is cut short")
+	}
+	return err
 }
 
 func isListKey(key string) bool {
@@ -24,109 +53,115 @@ func isListKey(key string) bool {
 // A document is a JSON source, read a value at a time.
 type document struct {
 	*source
-	decoder *json.Decoder
-	lines   *lineCounter
+	itemDecoder
+	lines lineCounter
 }
 
 // readJSON reads arrays of items, objects that hold such an array, and items that stand alone.
 func (s *source) readJSON(r io.Reader) error {
-	lines := &lineCounter{r: r}
-	d := document{s, json.NewDecoder(lines), lines}
+	d := &document{source: s, lines: lineCounter{r: r}}
+	d.reset(&d.lines)
 	for {
-		token, err := d.decoder.Token()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if typed, isString := token.(string); isString {
-			err = s.add(job.NewItem(typed), d.line())
-		} else if token == json.Delim('[') {
-			err = d.readElements()
-		} else if token == json.Delim('{') {
+		var err error
+		switch d.PeekKind() {
+		case '"':
+			err = d.readElement()
+		case '[':
+			err = d.readArray()
+		case '{':
 			err = d.readObject()
-		} else if err == nil {
-			err = errors.New(`want an array of URLs or items, or an object with "urls" or "items"`)
+		default:
+			if _, err = d.ReadToken(); errors.Is(err, io.EOF) {
+				return nil
+			} else if err == nil {
+				err = errors.New(`want an array of URLs or items, or an object with "urls" or "items"`)
+			}
 		}
 		if err != nil {
-			return d.explain(err)
+			return d.place(err)
 		}
 	}
 }
 
-func (d *document) line() int { return d.lines.at(d.decoder.InputOffset()) }
+// lineAhead gives the line of the byte that lies n past the decoder's position.
+func (d *document) lineAhead(n int) int {
+	unread := d.UnreadBuffer()
+	return 1 + d.lines.breaks - bytes.Count(unread[min(max(n, 0), len(unread)):], []byte{'\n'})
+}
 
-func (d *document) explain(err error) error {
+// nextLine gives the line of the value that PeekKind has seen.
+func (d *document) nextLine() int {
+	unread := d.UnreadBuffer()
+	return d.lineAhead(len(unread) - len(bytes.TrimLeft(unread, " \t\n,")))
+}
+
+func (d *document) place(err error) error {
 	if _, passed := errors.AsType[emitError](err); passed {
 		return err
 	}
-	line := d.line()
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errors.New("the JSON is cut short")
-	} else if _, bad := errors.AsType[*json.SyntaxError](err); bad {
-		// The decoder's own offset leaves out the tokens that it has returned, so find the fault in what it holds.
-		rest, _ := io.ReadAll(d.decoder.Buffered())
-		value := bytes.TrimLeft(rest, " \t\n,:")
-		end := len(rest) - len(value)
-		if inner, ok := errors.AsType[*json.SyntaxError](json.NewDecoder(bytes.NewReader(value)).Decode(new(json.RawMessage))); ok {
-			end += int(inner.Offset) - 1
-		}
-		line, err = line+bytes.Count(rest[:end], []byte{'\n'}), fmt.Errorf("not valid JSON: %w", err)
+	ahead := 0
+	if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		ahead = int(bad.ByteOffset - d.InputOffset())
+	} else if d.lines.err != nil {
+		err = d.lines.err
 	}
-	return d.errorAt(line, err)
+	return d.errorAt(d.lineAhead(ahead), describeJSON(err))
 }
 
-func (d *document) readElements() error {
-	var element json.RawMessage
-	for d.decoder.More() {
-		if err := d.decoder.Decode(&element); err != nil {
-			return err
-		}
-		if err := d.add(jsonItem(element), d.line()-bytes.Count(element, []byte{'\n'})); err != nil {
-			return err
-		}
+func (d *document) readElement() error {
+	line := d.nextLine()
+	item, err := d.readItem()
+	if err != nil {
+		return err
 	}
-	_, err := d.decoder.Token()
+	return d.add(item, line)
+}
+
+func (d *document) readArray() error {
+	_, err := d.ReadToken()
+	for err == nil && d.PeekKind() != ']' {
+		err = d.readElement()
+	}
+	if err == nil {
+		_, err = d.ReadToken()
+	}
 	return err
 }
 
+// readObject reads an object at the top, which is a job if it has a list and else an item.
 func (d *document) readObject() error {
-	members, lists, line := map[string]json.RawMessage{}, 0, d.line()
-	for d.decoder.More() {
-		token, err := d.decoder.Token()
-		if err != nil {
-			return err
-		}
-		key, _ := token.(string)
-		if !isListKey(key) {
-			var value json.RawMessage
-			if err := d.decoder.Decode(&value); err != nil {
-				return err
-			}
-			members[key] = value
-			continue
-		}
-		if token, err = d.decoder.Token(); err != nil {
-			return err
-		} else if token == nil {
-			continue
-		}
-		if lists++; token != json.Delim('[') || lists > 1 {
+	var o object
+	line, lists := d.nextLine(), 0
+	err := d.eachMember(func(key string) error {
+		switch kind := d.PeekKind(); {
+		case !isListKey(key):
+			return o.readMember(&d.Decoder, key)
+		case kind == 'n' || kind == 0: // null, or bad syntax to report
+			return d.SkipValue()
+		case kind != '[' || lists > 0:
 			return errors.New(`want one array, under either "urls" or "items"`)
 		}
-		if err := d.readElements(); err != nil {
-			return err
-		}
-	}
-	if _, err := d.decoder.Token(); err != nil {
+		lists++
+		return d.readArray()
+	})
+	switch {
+	case err != nil:
 		return err
+	case lists == 0 && o.has&hasURL == 0 && len(o.others) > 0:
+		if _, err := job.ParseObject(o.members(), job.InJob, "urls", "items", "url"); err != nil {
+			return fmt.Errorf(`there is no "urls", "items" or "url"; %w`, err)
+		}
+		return errors.New(`there is no "urls", "items" or "url"`)
+	case lists == 0:
+		return d.add(d.finish(&o), line)
+	case o.has != 0:
+		return errors.New(`"url", "external_id" and "meta" belong in an item, not beside the list`)
 	}
-	if lists == 0 {
-		return d.add(objectItem(members), line)
-	}
-	return d.takeSettings(members)
+	return d.takeSettings(&o)
 }
 
-func (d *document) takeSettings(members map[string]json.RawMessage) error {
-	patch, err := job.ParseObject(members, job.InJob, "urls", "items")
+func (d *document) takeSettings(o *object) error {
+	patch, err := job.ParseObject(o.members(), job.InJob, "urls", "items")
 	if err != nil || len(patch) == 0 {
 		return err
 	}
@@ -140,28 +175,17 @@ func (d *document) takeSettings(members map[string]json.RawMessage) error {
 	return nil
 }
 
-// A lineCounter gives the line of an offset in what has been read through it.
+// A lineCounter counts the line feeds that are read through it.
 type lineCounter struct {
 	r      io.Reader
-	read   int64
-	breaks []int64 // the offsets of the line feeds that have not been passed
-	passed int
+	breaks int
+	err    error // of r, other than its end
 }
 
 func (c *lineCounter) Read(p []byte) (int, error) {
 	n, err := c.r.Read(p)
-	for i, b := range p[:n] {
-		if b == '\n' {
-			c.breaks = append(c.breaks, c.read+int64(i))
-		}
+	if c.breaks += bytes.Count(p[:n], []byte{'\n'}); !errors.Is(err, io.EOF) {
+		c.err = err
 	}
-	c.read += int64(n)
 	return n, err
-}
-
-// at must be called with offsets that never fall.
-func (c *lineCounter) at(offset int64) int {
-	n, _ := slices.BinarySearch(c.breaks, offset)
-	c.breaks, c.passed = c.breaks[n:], c.passed+n
-	return c.passed + 1
 }

@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"golang.org/x/net/publicsuffix"
 
 	"github.com/sheaf/sheaf/batch/job"
 )
@@ -73,7 +70,7 @@ func (l *List) AddReader(name string, r io.Reader) error {
 	s := &source{name: name, options: l.options, emit: l.spool.add, settings: &l.Settings}
 	s.index = func(item job.Item) error {
 		l.indexed = append(l.indexed, sitemapRef{Item: item, depth: 1})
-		return nil
+		return checkSitemapCount(len(l.indexed))
 	}
 	return s.read(r)
 }
@@ -86,7 +83,7 @@ func (l *List) AddArgument(argument string, position int) error {
 		return l.AddReader(argument, file)
 	}
 	item := job.NewItem(argument)
-	if !strings.Contains(argument, "://") && (item.Problem != "" || isFileName(argument, &item)) {
+	if !strings.Contains(argument, "://") && isFileName(argument) {
 		if pathErr, ok := err.(*os.PathError); ok { //nolint:errorlint // os.Open does not wrap it
 			err = pathErr.Err
 		}
@@ -97,20 +94,13 @@ func (l *List) AddArgument(argument string, position int) error {
 }
 
 // isFileName keeps a missing urls.txt from being fetched as https://urls.txt.
-func isFileName(argument string, item *job.Item) bool {
-	host := url.URL{Host: item.Host}
-	if _, err := os.Stat(strings.Split(filepath.ToSlash(argument), "/")[0]); err == nil {
-		return true
-	}
-	if strings.ContainsAny(argument, "/:") || host.Hostname() == "localhost" || strings.Trim(argument, "0123456789.") == "" {
-		return false
-	}
-	_, known := publicsuffix.PublicSuffix("a" + filepath.Ext(host.Hostname()))
-	return !known
+func isFileName(argument string) bool {
+	_, err := os.Stat(strings.Split(filepath.ToSlash(argument), "/")[0])
+	return err == nil || !holdsURL(argument)
 }
 
 // Stream calls emit for each entry of r as soon as it has been read.
 func Stream(name string, r io.Reader, options Options, emit func(job.Item) error) error {
-	s := &source{name: name, options: options, emit: emit}
+	s := &source{name: name, options: options, emit: emit, live: true}
 	return s.read(r)
 }

@@ -45,8 +45,9 @@ func (l *List) AddSitemaps(urls []string, download Download) error {
 		if seen[ref.Page()] {
 			continue
 		}
-		if seen[ref.Page()] = true; len(seen)+len(queue) > maxSitemaps {
-			return &Error{ref.Place, fmt.Errorf("the indexes name more than %d sitemaps", maxSitemaps)}
+		seen[ref.Page()] = true
+		if err := checkSitemapCount(len(seen) + len(queue) - 1); err != nil {
+			return &Error{ref.Place, err}
 		}
 		more, err := l.addSitemap(ref, download)
 		queue = append(queue, more...)
@@ -56,6 +57,13 @@ func (l *List) AddSitemaps(urls []string, download Download) error {
 		if err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func checkSitemapCount(n int) error {
+	if n > maxSitemaps {
+		return fmt.Errorf("the indexes name more than %d sitemaps", maxSitemaps)
 	}
 	return nil
 }
@@ -84,7 +92,7 @@ func (l *List) addSitemap(ref sitemapRef, download Download) (more []sitemapRef,
 	s.index = func(item job.Item) error {
 		item.Policy, item.Discovered = policy, ref.Discovered
 		more = append(more, sitemapRef{item, ref.depth + 1})
-		return nil
+		return checkSitemapCount(len(more))
 	}
 	err = s.read(bytes.NewReader(body))
 	return more, err
@@ -101,23 +109,29 @@ func (s *source) readSitemap(r io.Reader) error {
 		return charset.NewReaderLabel(label, r)
 	}
 	var open []xml.Name
+	// Below a sitemap may stand another, or whatever the site's software printed last.
+	ended := false
 	for {
 		token, err := decoder.Token()
 		line, _ := decoder.InputPos()
-		if errors.Is(err, io.EOF) {
+		if _, bad := errors.AsType[*xml.SyntaxError](err); errors.Is(err, io.EOF) || bad && ended {
 			return nil
 		} else if err != nil {
-			return s.errorAt(line, err)
+			return s.xmlError(line, err)
 		}
 		switch element := token.(type) {
 		case xml.EndElement:
-			if open = open[:len(open)-1]; len(open) == 0 {
-				return nil
+			if len(open) > 0 {
+				open = open[:len(open)-1]
+				ended = len(open) == 0
 			}
 		case xml.StartElement:
 			name := strings.ToLower(element.Name.Local)
-			switch {
-			case len(open) == 0 && name != "urlset" && name != "sitemapindex":
+			isStray := len(open) == 0 && name != "urlset" && name != "sitemapindex"
+			switch ended = ended && isStray; {
+			case ended:
+				continue
+			case isStray:
 				return s.errorAt(line, fmt.Errorf("this is no sitemap: it starts with <%.40s>, not <urlset> or <sitemapindex>", element.Name.Local))
 			case len(open) == maxXMLDepth:
 				return s.errorAt(line, fmt.Errorf("its elements lie more than %d deep", maxXMLDepth))
@@ -127,13 +141,23 @@ func (s *source) readSitemap(r io.Reader) error {
 			}
 			var loc string
 			if err := decoder.DecodeElement(&loc, &element); err != nil {
-				return s.errorAt(line, err)
+				return s.xmlError(line, err)
 			}
 			if err := s.addLoc(job.NewItem(loc), line, strings.EqualFold(open[1].Local, "sitemap")); err != nil {
 				return err
 			}
 		}
 	}
+}
+
+func (s *source) xmlError(line int, err error) error {
+	if bad, ok := errors.AsType[*xml.SyntaxError](err); ok {
+		line, err = bad.Line, errors.New("not valid XML: "+bad.Msg)
+		if bad.Msg == "invalid UTF-8" && !s.remote {
+			err = job.ErrNotUTF8
+		}
+	}
+	return s.errorAt(line, err)
 }
 
 func (s *source) addLoc(item job.Item, line int, isSitemap bool) error {
@@ -143,7 +167,7 @@ func (s *source) addLoc(item job.Item, line int, isSitemap bool) error {
 	if s.index == nil {
 		return s.errorAt(line, errors.New("a sitemap index cannot be streamed"))
 	}
-	item.Place = job.Place{Source: s.name, Line: line}
+	item.Place, s.text.sinceEntry = job.Place{Source: s.name, Line: line}, 0
 	return s.index(item)
 }
 

@@ -25,6 +25,8 @@ const (
 	maxItemBytes = 1 << 20
 )
 
+var errTooLarge = errors.New("external_id, meta and settings together are larger than 1 MiB")
+
 // A source is one file being read.
 type source struct {
 	name     string
@@ -33,6 +35,7 @@ type source struct {
 	index    func(job.Item) error // takes the entries of a sitemap index; nil where there can be none
 	settings *job.Patch           // nil where a source can have none
 	remote   bool                 // it is a site's, so it may only list URLs
+	live     bool                 // no entry may wait for the input below it
 
 	text *lineFeeds
 }
@@ -113,7 +116,7 @@ func (s *source) add(item job.Item, line int) error {
 	item.Place = job.Place{Source: s.name, Line: line}
 	problem := ""
 	if item.Size() > maxItemBytes {
-		problem = "external_id, meta and settings together are larger than 1 MiB"
+		problem = errTooLarge.Error()
 	} else if !utf8.ValidString(item.ExternalID) || !utf8.Valid(item.Meta) || !utf8.ValidString(item.Overrides) {
 		problem = job.ErrNotUTF8.Error()
 	}
@@ -132,7 +135,7 @@ func (s *source) errorAt(line int, err error) error {
 
 func (s *source) passedOver(line int, text string) {
 	if s.options.Notice != nil {
-		s.options.Notice(fmt.Sprintf("%s:%d: passed over the heading %.80q", s.name, line, text))
+		s.options.Notice(fmt.Sprintf("%s:%d: passed over the heading %.80q", s.name, line, job.HideCredentials(text)))
 	}
 }
 
@@ -145,6 +148,9 @@ type lineFeeds struct {
 
 func (l *lineFeeds) Read(p []byte) (int, error) {
 	n, err := l.r.Read(p)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the compressed data is cut short")
+	}
 	if l.sinceEntry += n; l.sinceEntry > maxEntryBytes {
 		return 0, fmt.Errorf("no entry ends within %d MiB", maxEntryBytes>>20)
 	}

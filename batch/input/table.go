@@ -12,29 +12,33 @@ import (
 
 // readTable reads CSV with one of the given separators.
 func (s *source) readTable(h *head, separators string) error {
-	if h.first() == "" {
-		return s.readText(h.from(0))
-	}
-	l, err := findLayout(h, separators, s.options)
-	if err != nil {
+	l, err := s.findLayout(h, separators)
+	if err != nil && h.err != nil && (h.first() == "" || !errors.Is(h.err, io.EOF)) {
+		all, _ := h.from(0)
+		return s.readText(all) // it is empty, or reading it failed
+	} else if err != nil {
 		return err
 	}
-	for i, line := range h.lines[:l.firstRow] {
-		cells := splitRow(line, l.separator)
-		if text := strings.Join(cells, ""); text != "" && !slices.Equal(cells, l.header) {
-			s.passedOver(i+1, strings.TrimSpace(line))
+	for r := range h.records(0) {
+		if r.start >= l.firstRow {
+			break
+		}
+		// The header needs no notice, unless it could be a row.
+		if cells := splitRow(r.text, l.separator); strings.Join(cells, "") != "" && (!slices.Equal(cells, l.header) || isURL(cells[l.url])) {
+			s.passedOver(r.start+1, strings.TrimSpace(r.text))
 		}
 	}
+	rows, linesAbove := h.from(l.firstRow)
 	if l.width == 1 {
 		// With one column, a comma can only be part of a URL.
-		return eachLine(h.from(l.firstRow), maxItemBytes, func(line []byte, number int) error {
+		return eachLine(rows, maxItemBytes, func(line []byte, number int) error {
 			if cell := bareURL(string(line)); cell != `""` && (l.header == nil || cell != l.header[0]) {
-				return s.add(l.item([]string{cell}), l.firstRow+number)
+				return s.add(l.item([]string{cell}), linesAbove+number)
 			}
 			return nil
 		})
 	}
-	reader := newCSVReader(h.from(l.firstRow), l.separator)
+	reader := newCSVReader(rows, l.separator)
 	reader.ReuseRecord = true
 	for {
 		cells, err := reader.Read()
@@ -51,11 +55,11 @@ func (s *source) readTable(h *head, separators string) error {
 		}
 		item := l.item(cells)
 		isHeaderAgain := l.header != nil && item.URL == l.header[l.url]
-		if item.Problem != "" && (isHeaderAgain || strings.HasPrefix(cells[0], "#") && len(cells) < l.width) {
+		if item.Problem != "" && (isHeaderAgain || isTableComment(cells[0]) || strings.HasPrefix(cells[0], "#") && len(cells) == 1) {
 			continue
 		}
 		line, _ := reader.FieldPos(0)
-		if err := s.add(item, l.firstRow+line); err != nil {
+		if err := s.add(item, linesAbove+line); err != nil {
 			return err
 		}
 	}

@@ -50,9 +50,9 @@ func (s *source) readText(r io.Reader) error {
 
 // bareURL takes off a comment after the URL, and the quotes or brackets in which it was pasted.
 func bareURL(line string) string {
-	if i := strings.IndexByte(line, '#'); i > 0 && (line[i-1] == ' ' || line[i-1] == '\t') {
-		line = strings.TrimFunc(line[:i], job.IsBlank)
-	}
+	line, _, _ = strings.Cut(line, " #")
+	line, _, _ = strings.Cut(line, "\t#")
+	line = strings.TrimFunc(line, job.IsBlank)
 	if n := len(line); n > 2 {
 		switch line[:1] + line[n-1:] {
 		case `""`:
@@ -65,7 +65,6 @@ func bareURL(line string) string {
 }
 
 // meantAsURL tells a mistyped URL, which must be reported, from a heading.
-func meantAsURL(text string) bool {
-	meant, _ := regexp.MatchString(`(?i)://|^(https?\W*[:/]|www\.|[./]|[a-z]+:\S|[\w.-]+\.[a-z]+/)`, text)
-	return meant
-}
+func meantAsURL(text string) bool { return startsAsURL.MatchString(text) }
+
+var startsAsURL = regexp.MustCompile(`(?i)://|^(https?\W*[:/]|www\.|[./]|[a-z]+:\S|\S+:\S+@|[\w.-]+\.[a-z]+/)`)

@@ -1,0 +1,46 @@
+package input
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestTextHasOneURLALine(t *testing.T) {
+	checkReadings(t, []string{"urls.txt", "stdin"}, []reading{
+		{name: "blanks and comments", text: "# mine\n\n https://a.com/1 \n#https://a.com/2\nhttps://a.com/3#top # why",
+			want: []string{"3 https://a.com/1", "5 https://a.com/3#top"}},
+		{name: "no scheme", text: "a.com/x\nlocalhost:8080\n", want: []string{"1 https://a.com/x", "2 https://localhost:8080"}},
+		{name: "separators in URLs", text: "https://a.com/1,2;3|4\nhttps://a.com/5,6\n",
+			want: []string{"1 https://a.com/1,2;3|4", "2 https://a.com/5,6"}},
+		{name: "pasted wrappers", text: "<https://a.com/1>\n'https://a.com/2'\n\"https://a.com/3\"\n\u200bhttps://a.com/4\u00a0\n",
+			want: []string{"1 https://a.com/1", "2 https://a.com/2", "3 https://a.com/3", "4 https://a.com/4"}},
+		{name: "heading", text: "My pages\nURL\nhttps://a.com/\n", want: []string{"3 https://a.com/"}},
+		{name: "comment with commas", text: "#a,b\nhttps://a.com/1,2\n", want: []string{"2 https://a.com/1,2"}},
+		{name: "mistyped first URL is no heading", text: "htp://a.com/\nhttps://a.com/\n", want: []string{"1 ! only http and https", "2 https://a.com/"}},
+		{name: "words below the first URL", text: "https://a.com/\nmore pages\n", want: []string{"1 https://a.com/", "2 ! not a URL"}},
+		{name: "words alone", text: "one\ntwo\n", want: []string{"1 ! not a URL", "2 ! not a URL"}},
+		{name: "two on a line", text: "https://a.com/ https://b.com/\n", want: []string{"1 ! there is more than one URL"}},
+		{name: "long preamble", text: strings.Repeat("# note\n", 150) + "a.com", want: []string{"151 https://a.com"}},
+		{name: "empty", text: ""},
+	})
+}
+
+func TestTitleWithACommaDoesNotCutTheURLsOfATextFile(t *testing.T) {
+	checkReadings(t, []string{"urls.txt"}, []reading{
+		{name: "title", text: "Maps, January\nhttps://a.com/@1,2\n", want: []string{"2 https://a.com/@1,2"}},
+	})
+}
+
+func TestWhatIsPassedOverGetsANotice(t *testing.T) {
+	for file, text := range map[string]string{"a.txt": "\nMy pages\nhttps://a.com/\n", "a.csv": "\nMy pages\nurl,n\nhttps://a.com/,1\n"} {
+		var notices []string
+		list := newList(t, Options{Notice: func(message string) { notices = append(notices, message) }})
+		if err := list.AddReader(file, strings.NewReader(text)); err != nil {
+			t.Fatal(err)
+		}
+		if want := []string{file + `:2: passed over the heading "My pages"`}; !slices.Equal(notices, want) {
+			t.Errorf("got %q, want %q", notices, want)
+		}
+	}
+}
