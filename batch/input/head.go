@@ -73,7 +73,10 @@ func (h *head) records(i int) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		for r := (record{start: i, end: i}); ; {
 			line, ok := h.line(r.end)
-			if ok {
+			if ok && len(r.text) > maxItemBytes {
+				yield(r) // its start shows the layout as well as the whole would
+				return
+			} else if ok {
 				r.text, r.end = r.text+line, r.end+1
 				if !strings.HasSuffix(line, "\n") || strings.Count(r.text, `"`)%2 == 1 && quotedCell.MatchString(r.text) {
 					continue

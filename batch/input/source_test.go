@@ -81,6 +81,7 @@ func TestEndlessEntryIsRefusedAtItsLimit(t *testing.T) {
 		limit                        int
 	}{
 		{"line", "a.com\n", "x", "line 2 is longer than 1 MiB", 8 << 20},
+		{"row", "url,n\na.com,1\n", ",", "more than 1000000 times", 2 << 20},
 		{"nested elements", "<urlset>\n", "<a>", "more than 64 deep", 1 << 20},
 		{"index", "<sitemapindex>\n", "<sitemap><loc>https://a.com/</loc></sitemap>", "more than 100000 sitemaps", 8 << 20},
 	} {

@@ -35,8 +35,8 @@ func (s *spool) add(item job.Item) error {
 	if item.Discovered {
 		discovered = 1
 	}
-	start := len(s.tail)
-	record := append(s.tail, 0, 0, 0, 0, byte(item.Policy), byte(discovered))
+	start, record := len(s.tail), s.tail
+	record = append(record, 0, 0, 0, 0, byte(item.Policy), byte(discovered))
 	record = binary.AppendUvarint(record, uint64(item.Place.Line))
 	fields := texts(&item, &meta)
 	for _, field := range fields {

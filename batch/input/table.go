@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -38,9 +39,11 @@ func (s *source) readTable(h *head, separators string) error {
 			return nil
 		})
 	}
-	reader := newCSVReader(rows, l.separator)
+	cellCount := &separatorCounter{r: rows, separator: byte(l.separator)}
+	reader := newCSVReader(cellCount, l.separator)
 	reader.ReuseRecord = true
 	for {
+		cellCount.inRow = 0
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -91,4 +94,22 @@ func (l *layout) swallowsRows(cell string) bool {
 		}
 	}
 	return false
+}
+
+// maxSeparators bounds a row's cells, each of which costs the CSV reader some 50 bytes. It leaves room for a page in a cell.
+const maxSeparators = 1_000_000
+
+// A separatorCounter fails in a row that has too many cells.
+type separatorCounter struct {
+	r         io.Reader
+	separator byte
+	inRow     int
+}
+
+func (c *separatorCounter) Read(p []byte) (int, error) {
+	n, err := c.r.Read(p)
+	if c.inRow += bytes.Count(p[:n], []byte{c.separator}); c.inRow > maxSeparators {
+		return 0, fmt.Errorf("a row holds %q more than %d times", c.separator, maxSeparators)
+	}
+	return n, err
 }

@@ -42,7 +42,7 @@ func TestCSVHasAColumnForEachFormatAndField(t *testing.T) {
 }
 
 func TestOnlyWhatCouldBeAFormulaIsMarkedAsText(t *testing.T) {
-	for cell, want := range map[string]bool{"=1+1": true, "+cmd": true, "-1+1": true, "@SUM(A1)": true, " \n=1": true, "\tx": true, "＝1": true,
+	for cell, want := range map[string]bool{"=1+1": true, "+cmd": true, "-1+1": true, "@SUM(A1)": true, "\n =1": true, "\tx": true, "＝1": true,
 		"-19.99": false, "+49": false, "a=b": false, "": false} {
 		if isFormula([]byte(cell)) != want {
 			t.Errorf("%q: want %v", cell, want)
