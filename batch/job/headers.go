@@ -15,6 +15,9 @@ import (
 // Headers maps the canonical names of request headers to their values. It is never changed in place.
 type Headers map[string]string
 
+// maxHeaders is twice what Apache takes in a request by default.
+const maxHeaders = 200
+
 // IsCredential reports whether a header's name says that it carries a secret.
 func IsCredential(name string) bool {
 	lower := strings.ToLower(name)
@@ -51,6 +54,9 @@ func (h Headers) with(name, value string) (Headers, error) {
 		return h, nil // they come along with headers copied from a browser, and only the transport can set them
 	case "Proxy-Authorization":
 		return nil, errors.New("the site would receive Proxy-Authorization; put the credentials in the proxy's URL")
+	}
+	if len(h) >= maxHeaders {
+		return nil, fmt.Errorf("want at most %d headers", maxHeaders)
 	}
 	more := Headers{}
 	maps.Copy(more, h)

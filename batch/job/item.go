@@ -82,7 +82,7 @@ func IsBlank(r rune) bool {
 var ErrNotUTF8 = errors.New("the text is not UTF-8; save it as UTF-8, or name its encoding with --encoding (such as windows-1252)")
 
 func parseTyped(typed string) (full string, u URL, err error) {
-	if u, ok := parsePlainURL(typed); ok && len(typed) <= MaxURLBytes {
+	if u, ok := parsePlainURL(typed); ok && checkLength(typed) == nil {
 		return typed, u, nil
 	}
 	switch {
@@ -100,7 +100,7 @@ func parseTyped(typed string) (full string, u URL, err error) {
 	default:
 		full = "https://" + strings.TrimPrefix(typed, "//")
 		u, err = ParseURL(full)
-		if err != nil || u.User != nil || !looksLikeHost(full[len("https://"):], u) {
+		if len(full) <= MaxURLBytes && (err != nil || u.User != nil || !looksLikeHost(full[len("https://"):], u)) {
 			err = errors.New("not a URL")
 		}
 	}

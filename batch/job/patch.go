@@ -124,7 +124,7 @@ func Nearest(word string, choices []string) (nearest string) {
 	}
 	for _, choice := range choices {
 		distance := levenshtein.ComputeDistance(word, choice)
-		if len(word) > 1 && (strings.HasSuffix(choice, "_"+word) || strings.HasPrefix(choice, word)) {
+		if len(word) > 1 && (strings.HasSuffix(choice, "_"+word) || strings.HasPrefix(choice, word)) || isSwap(word, choice) {
 			distance = min(distance, 1)
 		}
 		if distance < best && distance < len(choice)-1 {
@@ -132,6 +132,16 @@ func Nearest(word string, choices []string) (nearest string) {
 		}
 	}
 	return nearest
+}
+
+// isSwap reports whether word is choice with two neighbouring letters exchanged, which Levenshtein counts as two slips.
+func isSwap(word, choice string) bool {
+	for i := 1; i < len(word) && len(word) == len(choice); i++ {
+		if word[:i-1]+word[i:i+1]+word[i-1:i]+word[i+1:] == choice {
+			return true
+		}
+	}
+	return false
 }
 
 // EncodeOverrides gives a patch of JSON values as the Overrides of an item. Equal patches give equal text.

@@ -74,6 +74,8 @@ func scalarText(value []byte, unit string) (text string, err error) {
 	case '"':
 		err = json.Unmarshal(value, &text)
 		return text, err
+	case 'n':
+		return "", errors.New("want a value, not null")
 	case 't', 'f':
 		return string(value), nil
 	default:
@@ -89,6 +91,7 @@ func list[S ~[]T, T ~string](at func(*Settings) *S, commas bool, parse func(stri
 			texts = strings.Split(strings.Join(texts, ","), ",")
 		}
 		var values S
+		seen := map[T]bool{}
 		for _, text := range texts {
 			if text = strings.TrimSpace(text); text == "" {
 				continue
@@ -97,8 +100,8 @@ func list[S ~[]T, T ~string](at func(*Settings) *S, commas bool, parse func(stri
 			if err != nil {
 				return err
 			}
-			if !slices.Contains(values, value) {
-				values = append(values, value)
+			if !seen[value] {
+				values, seen[value] = append(values, value), true
 			}
 		}
 		*at(s) = values
@@ -113,7 +116,7 @@ func list[S ~[]T, T ~string](at func(*Settings) *S, commas bool, parse func(stri
 			}
 			return set(s, texts)
 		},
-		show: func(s *Settings) string { return strings.ReplaceAll(strings.Trim(fmt.Sprint(*at(s)), "[]"), " ", ",") },
+		show: func(s *Settings) string { return join(*at(s), ",") },
 	}
 }
 
@@ -164,12 +167,16 @@ func oneOf[T ~string](choices ...T) func(string) (T, error) {
 		if choice := T(strings.ToLower(text)); slices.Contains(choices, choice) {
 			return choice, nil
 		}
-		names := make([]string, len(choices))
-		for i, choice := range choices {
-			names[i] = string(choice)
-		}
-		return "", fmt.Errorf("%.40q is none of %s", text, strings.Join(names, ", "))
+		return "", fmt.Errorf("%.40q is none of %s", text, join(choices, ", "))
 	}
+}
+
+func join[T ~string](values []T, separator string) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
+	}
+	return strings.Join(texts, separator)
 }
 
 // positive refuses zero, which would read as "no limit" to some people and as "nothing" to others.

@@ -20,9 +20,11 @@ func (s Statuses) Has(status int) bool {
 	return false
 }
 
+var statusOrClass = regexp.MustCompile(`^[2-9](\d\d|xx)$`)
+
 func parseStatus(text string) (string, error) {
 	text = strings.ToLower(text)
-	if ok, _ := regexp.MatchString(`^[2-9](\d\d|xx)$`, text); !ok {
+	if !statusOrClass.MatchString(text) {
 		return "", errors.New("want statuses or classes, such as 2xx,404,410")
 	}
 	return text, nil

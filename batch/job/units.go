@@ -79,7 +79,7 @@ func ParseDuration(text string) (Duration, error) {
 		text, scale = days+"h", 24
 	}
 	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 || d > math.MaxInt64/24 {
+	if err != nil || d < 0 || d > math.MaxInt64/scale {
 		return 0, errors.New("want a length of time with its unit, such as 500ms, 30s, 10m, 72h or 7d")
 	}
 	return Duration(d * scale), nil

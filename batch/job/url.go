@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
@@ -32,8 +33,8 @@ func (u URL) Hostname() string { return (&url.URL{Host: u.Host}).Hostname() }
 // ParseURL reads an absolute http or https URL as a browser does. Its errors never quote the URL,
 // which can hold a password.
 func ParseURL(raw string) (URL, error) {
-	if len(raw) > MaxURLBytes {
-		return URL{}, fmt.Errorf("the URL is longer than %d bytes", MaxURLBytes)
+	if err := checkLength(raw); err != nil {
+		return URL{}, err
 	}
 	if u, ok := parsePlainURL(raw); ok {
 		return u, nil
@@ -43,10 +44,28 @@ func ParseURL(raw string) (URL, error) {
 
 // Resolve reads ref, such as a Location header, relative to u.
 func (u URL) Resolve(ref string) (URL, error) {
+	if err := checkLength(ref); err != nil {
+		return URL{}, err
+	}
 	if target, ok := parsePlainURL(ref); ok {
 		return target, nil
 	}
 	return fromWHATWG(whatwg.ParseRef(u.String(), ref))
+}
+
+// maxAuthorityBytes leaves room for a long token as a password. The WHATWG parser's time grows with the square of this.
+const maxAuthorityBytes = 4 << 10
+
+var throughAuthority = regexp.MustCompile(`^[\x00- ]*([\w+.\t\n\r-]+:|[/\\][\t\n\r]*[/\\])[/\\\t\n\r]*[^/?#]*`)
+
+func checkLength(raw string) error {
+	switch {
+	case len(raw) > MaxURLBytes:
+		return fmt.Errorf("the URL is longer than %d bytes", MaxURLBytes)
+	case len(raw) > maxAuthorityBytes && len(throughAuthority.FindString(raw)) > maxAuthorityBytes:
+		return fmt.Errorf("the URL's host and credentials are longer than %d bytes", maxAuthorityBytes)
+	}
+	return nil
 }
 
 func fromWHATWG(parsed *whatwg.Url, err error) (URL, error) {
@@ -74,24 +93,25 @@ func unescape(text string) string {
 	return text
 }
 
+// urlStart matches what stands before the credentials, in each spelling that a browser takes.
+var urlStart = regexp.MustCompile(`(?i)^[\x00- ]*https?:[/\\]*|^[^@?#]*?://+|^/*`)
+
 // HideCredentials masks the user name and password in text that is, or was meant as, a URL.
 func HideCredentials(raw string) string {
 	if !strings.Contains(raw, "@") {
 		return raw
 	}
-	start := 0
-	if i := strings.Index(raw, "://"); i >= 0 {
-		start = i + len("://")
-	}
-	authority := raw[start:]
-	if end := strings.IndexAny(authority, "/?#"); end >= 0 {
-		authority = authority[:end]
-	}
+	start := len(urlStart.FindString(raw))
+	rest := raw[start:]
+	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
 	at := strings.LastIndexByte(authority, '@')
+	if _, err := ParseURL("http://" + authority); at < 0 && err != nil && strings.Contains(authority, ":") {
+		at = strings.LastIndexByte(rest, '@') // the password holds a / ? or # that was not escaped
+	}
 	if at < 0 {
 		return raw
 	}
-	return raw[:start] + Masked + raw[start+at:]
+	return raw[:start] + Masked + rest[at:]
 }
 
 // Masked stands in for a secret.
