@@ -72,5 +72,5 @@ func (e *blockedError) Error() string {
 	if e.needs == Anywhere {
 		return fmt.Sprintf("%s is a link-local address, which is fetched only when you name it yourself", e.host)
 	}
-	return fmt.Sprintf("%s is a private address, and a public page led to it; --allow-private permits that", e.host)
+	return fmt.Sprintf("%s is a private address, which public pages and the API reach only with --allow-private", e.host)
 }

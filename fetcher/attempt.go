@@ -19,10 +19,14 @@ const maxRedirects = 20
 
 // A Request is one URL to get.
 type Request struct {
-	URL      job.URL
+	URL job.URL
+	// Fragment is what stood after the URL's #. Only a browser has a use for it.
+	Fragment string
 	Settings *job.ItemSettings
 	// Reach limits the URL itself. A page may lead to addresses as private as its own, and to those within Onward.
 	Reach, Onward Reach
+	// Remote says that the settings are not this machine's user's, so their proxies too must be within Reach.
+	Remote bool
 	// Condition, if set, makes the request for its URL a conditional one.
 	Condition Condition
 	// Memory is the size above which the body goes to a temporary file. Zero means 4 MiB.
@@ -56,12 +60,14 @@ type Attempt struct {
 	url       job.URL
 	reach     Reach
 	public    bool
+	post      *post // nil unless the method is POST
 	method    string
 	spent     time.Duration
 	redirects int
 	proxy     *proxy
 	cookies   *cookiejar.Jar
 	robots    *robotsRules // of url's origin
+	steering  *steering    // nil unless a browser chooses the requests
 }
 
 // Begin makes an attempt, and sends nothing yet.
@@ -80,10 +86,15 @@ func (a *Attempt) Public() bool { return a.public }
 
 // Step makes the attempt's next request. An error is no verdict on the URL: it is ctx's, or trouble on this machine.
 func (a *Attempt) Step(ctx context.Context) (Step, error) {
-	if a.request.Settings.Robots {
-		return a.stepUnderRobots(ctx)
+	if step, allowed, err := a.Permit(ctx); !allowed {
+		return step, err
 	}
-	return a.send(ctx)
+	rules := a.robots // a redirect may drop them
+	step, err := a.send(ctx)
+	if rules != nil {
+		step.CrawlDelay = rules.delay
+	}
+	return step, err
 }
 
 // Finish makes all of the attempt's requests, one straight after the other.
@@ -126,8 +137,8 @@ func isRedirect(response *http.Response) bool {
 
 // follow moves the attempt to where a redirect points.
 func (a *Attempt) follow(response *http.Response) *job.Failure {
-	if a.redirects++; a.redirects > maxRedirects {
-		return job.Fail(job.CodeTooManyRedirects, "still redirected after %d redirects", maxRedirects)
+	if failure := a.countRedirect(); failure != nil {
+		return failure
 	}
 	target, err := a.url.Resolve(escapeStrayBytes(response.Header.Get("Location")))
 	if err != nil {
@@ -139,11 +150,22 @@ func (a *Attempt) follow(response *http.Response) *job.Failure {
 		}
 		a.cookies.SetCookies(cookieURL(a.url), cookies)
 	}
+	a.moveTo(target)
+	return nil
+}
+
+func (a *Attempt) countRedirect() *job.Failure {
+	if a.redirects++; a.redirects > maxRedirects {
+		return job.Fail(job.CodeTooManyRedirects, "still redirected after %d redirects", maxRedirects)
+	}
+	return nil
+}
+
+func (a *Attempt) moveTo(target job.URL) {
 	if target.Origin() != a.url.Origin() {
 		a.robots = nil
 	}
 	a.url = target
-	return nil
 }
 
 // escapeStrayBytes keeps a Location in a legacy encoding as the bytes that the site sent.

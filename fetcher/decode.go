@@ -46,7 +46,7 @@ func (d *Decoder) Decode(r *Response, limit job.Size) (Page, *job.Failure, error
 	encodings := knownEncodings(r.encoding)
 	if r.body.file == nil && (len(encodings) == 0 || r.Size() == 0) {
 		if r.Size() > int64(limit) {
-			return Page{}, tooLarge(int64(limit)), nil
+			return Page{}, TooLarge(limit), nil
 		}
 		return Page{Bytes: r.body.data}, nil, nil
 	}
@@ -67,7 +67,7 @@ func (d *Decoder) Decode(r *Response, limit job.Size) (Page, *job.Failure, error
 		d.page.Grow(int(r.Size()) + bytes.MinRead)
 		clean, err = d.undo(encoding, source, int64(limit)+1)
 		if page.Bytes = d.page.Bytes(); len(page.Bytes) > int(limit) {
-			return page, tooLarge(int64(limit)), nil
+			return page, TooLarge(limit), nil
 		}
 		if _, onDisk := errors.AsType[*os.PathError](err); onDisk {
 			return page, nil, fmt.Errorf("cannot read a large page back from the temporary folder: %w", err)

@@ -131,11 +131,20 @@ func proxyFailure(member *proxy, err error) *job.Failure {
 	tunnel, refused := errors.AsType[*tunnelError](err)
 	op, _ := errors.AsType[*net.OpError](err)
 	socks := op != nil && strings.HasPrefix(op.Op, "socks")
-	switch {
+	switch _, blocked := errors.AsType[*blockedError](err); {
+	case blocked:
 	case refused && tunnel.status == http.StatusProxyAuthRequired, socks && strings.Contains(op.Err.Error(), "authentication"):
 		return job.Fail(job.CodeProxyAuthFailed, "the proxy %s refused our credentials", member.address())
 	case op != nil && op.Op == "proxyconnect", socks && !strings.HasPrefix(op.Err.Error(), "unknown error "):
 		return job.FailForNow(job.CodeProxyUnreachable, "cannot use the proxy %s: %v", member.address(), rootCause(err))
 	}
 	return nil
+}
+
+// proxyReach is where the request's proxy may be. One from the environment is the user's own.
+func (r *Request) proxyReach() Reach {
+	if r.Remote && len(r.Settings.Proxy) > 0 {
+		return r.Reach
+	}
+	return Anywhere
 }

@@ -14,13 +14,13 @@ import (
 // newRequest builds the attempt's next request.
 func (a *Attempt) newRequest(ctx context.Context) *http.Request {
 	u, settings := a.url, a.request.Settings
-	whole := u.Scheme == "http" && a.proxy != nil && strings.HasPrefix(a.proxy.url.Scheme, "http")
-	request := (&http.Request{Method: a.method, URL: verbatim(u, whole), Host: u.Host}).WithContext(ctx)
+	request := (&http.Request{Method: a.method, URL: a.wireURL(), Host: u.Host}).WithContext(ctx)
 	request.Header = http.Header{
 		"User-Agent":      {settings.UserAgent},
 		"Accept":          {"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"},
 		"Accept-Encoding": {"gzip, br, zstd, deflate"},
 	}
+	cookies := a.steering.addHeaders(request.Header)
 	user := u.User
 	if isOwnOrigin(a.request.URL, u) {
 		user = cmp.Or(user, a.request.URL.User)
@@ -34,8 +34,11 @@ func (a *Attempt) newRequest(ctx context.Context) *http.Request {
 		request.SetBasicAuth(user.Username(), password)
 	}
 	if a.cookies != nil {
-		addCookies(request.Header, a.cookies.Cookies(cookieURL(u)))
+		for _, cookie := range a.cookies.Cookies(cookieURL(u)) {
+			cookies = append(cookies, cookie.String())
+		}
 	}
+	addCookies(request.Header, cookies)
 	if condition := a.request.Condition; a.isConditional() {
 		if condition.ETag != "" {
 			request.Header.Set("If-None-Match", condition.ETag)
@@ -44,11 +47,16 @@ func (a *Attempt) newRequest(ctx context.Context) *http.Request {
 			request.Header.Set("If-Modified-Since", condition.LastModified)
 		}
 	}
+	if a.post != nil {
+		a.post.fill(request)
+	}
 	return request
 }
 
-// verbatim gives a URL whose target net/http sends unchanged: alone, or if whole is set after its origin, as a proxy needs.
-func verbatim(u job.URL, whole bool) *url.URL {
+// wireURL gives a URL whose target net/http sends unchanged: alone, or after its origin, as a proxy needs.
+func (a *Attempt) wireURL() *url.URL {
+	u := a.url
+	whole := u.Scheme == "http" && a.proxy != nil && strings.HasPrefix(a.proxy.url.Scheme, "http")
 	// Opaque is sent as it is, unless it starts with two slashes: then it is taken for a URL less its scheme.
 	if !whole && !strings.HasPrefix(u.Target, "//") {
 		return &url.URL{Scheme: u.Scheme, Host: u.Host, Opaque: u.Target}
@@ -73,7 +81,7 @@ func isOwnOrigin(own, u job.URL) bool {
 }
 
 // addCookies puts the cookies that the site set on the way beside the user's, or in their place.
-func addCookies(header http.Header, cookies []*http.Cookie) {
+func addCookies(header http.Header, cookies []string) {
 	if len(cookies) == 0 {
 		return
 	}
@@ -81,12 +89,9 @@ func addCookies(header http.Header, cookies []*http.Cookie) {
 	for pair := range strings.SplitSeq(header.Get("Cookie"), ";") {
 		pair = strings.TrimSpace(pair)
 		name, _, _ := strings.Cut(pair, "=")
-		if pair != "" && !slices.ContainsFunc(cookies, func(c *http.Cookie) bool { return c.Name == name }) {
+		if pair != "" && !slices.ContainsFunc(cookies, func(cookie string) bool { return strings.HasPrefix(cookie, name+"=") }) {
 			pairs = append(pairs, pair)
 		}
 	}
-	for _, cookie := range cookies {
-		pairs = append(pairs, cookie.String())
-	}
-	header.Set("Cookie", strings.Join(pairs, "; "))
+	header.Set("Cookie", strings.Join(append(pairs, cookies...), "; "))
 }

@@ -80,8 +80,9 @@ func (b *body) release() {
 	*b = body{}
 }
 
-func tooLarge(limit int64) *job.Failure {
-	return job.Fail(job.CodeTooLarge, "the page is larger than %s; raise --max-page-bytes to get it", job.Size(limit))
+// TooLarge is the verdict on a page that is over the limit.
+func TooLarge(limit job.Size) *job.Failure {
+	return job.Fail(job.CodeTooLarge, "the page is larger than %s; raise --max-page-bytes to get it", limit)
 }
 
 // readBody reads a whole body, which must decode to at most limit bytes.
@@ -96,7 +97,7 @@ func readBody(answer *http.Response, limit, memory int64) (b body, err error) {
 	}
 	length := answer.ContentLength
 	if length > wireLimit {
-		return b, tooLarge(limit)
+		return b, TooLarge(job.Size(limit))
 	}
 	if length >= 0 && length <= memory {
 		b.data = make([]byte, length)
@@ -111,7 +112,7 @@ func readBody(answer *http.Response, limit, memory int64) (b body, err error) {
 		err = b.spill(source)
 	}
 	if err == nil && source.N == 0 {
-		err = tooLarge(limit)
+		err = TooLarge(job.Size(limit))
 	}
 	if err != nil {
 		b.release()

@@ -26,26 +26,28 @@ func robotsURL(u job.URL) job.URL {
 	return job.URL{Scheme: u.Scheme, Host: u.Host, Target: "/robots.txt"}
 }
 
-// stepUnderRobots gets the origin's robots.txt as a step of its own, so that its Crawl-delay holds from the first page.
-func (a *Attempt) stepUnderRobots(ctx context.Context) (Step, error) {
+// Permit reports whether robots.txt allows the next request, or is not to be obeyed. If not, the Step is a refusal,
+// or has More: getting the file is a step of its own, so that its Crawl-delay holds from the first page.
+func (a *Attempt) Permit(ctx context.Context) (step Step, allowed bool, err error) {
+	if !a.request.Settings.Robots {
+		return step, true, nil
+	}
 	if a.robots == nil {
 		key := a.url.Origin() + " " + a.request.Settings.UserAgent
 		rules, ok := a.fetcher.robots.known.get(key)
 		if !ok || time.Since(rules.fetchedAt) > robotsLifetime {
-			return a.getRobots(ctx, key)
+			step, err = a.getRobots(ctx, key)
+			return step, false, err
 		}
 		a.robots = rules
 	}
-	rules := a.robots
-	if !rules.allows(a.url.Target) {
-		return Step{Failure: job.Fail(job.CodeRobotsBlocked, "%s/robots.txt disallows this page", a.url.Origin())}, nil
+	switch rules := a.robots; {
+	case !rules.allows(a.url.Target):
+		step.Failure = job.Fail(job.CodeRobotsBlocked, "%s/robots.txt disallows this page", a.url.Origin())
+	case rules.delay > maxCrawlDelay:
+		step.Failure = job.Fail(job.CodeRobotsBlocked, "%s/robots.txt asks for %s between requests", a.url.Origin(), job.Duration(rules.delay))
 	}
-	if rules.delay > maxCrawlDelay {
-		return Step{Failure: job.Fail(job.CodeRobotsBlocked, "%s/robots.txt asks for %s between requests", a.url.Origin(), job.Duration(rules.delay))}, nil
-	}
-	step, err := a.send(ctx)
-	step.CrawlDelay = rules.delay
-	return step, err
+	return step, step.Failure == nil, nil
 }
 
 func (a *Attempt) getRobots(ctx context.Context, key string) (Step, error) {

@@ -75,6 +75,9 @@ func (a *Attempt) exchange(ctx context.Context, abort func()) (Step, error) {
 	}
 	defer answer.Body.Close()
 	status := answer.StatusCode
+	if a.steering != nil {
+		a.steering.answer = Answer{status, answer.Header}
+	}
 	if a.proxy != nil {
 		if status == http.StatusProxyAuthRequired && a.url.Scheme == "http" {
 			return Step{}, &tunnelError{status}
@@ -121,8 +124,11 @@ func (a *Attempt) route(ctx context.Context) (_ *http.Transport, needs Reach, er
 			return nil, 0, err
 		}
 	case a.reach < Anywhere && (a.request.Reach < Anywhere || name != a.request.URL.Hostname()):
-		// The dial sees only the proxy, so the name is judged here. One that only the proxy can resolve passes.
-		addrs, _ = a.fetcher.dns.resolve(ctx, name)
+		// The dial sees only the proxy, so the name is judged here. One that only the proxy can resolve passes,
+		// unless it comes from a stranger.
+		if addrs, err = a.fetcher.dns.resolve(ctx, name); err != nil && a.request.Remote {
+			return nil, 0, err
+		}
 	}
 	var one, all Reach
 	if addrs != nil {
@@ -132,7 +138,7 @@ func (a *Attempt) route(ctx context.Context) (_ *http.Transport, needs Reach, er
 		if all > a.reach {
 			return nil, 0, &blockedError{name, all}
 		}
-		return a.fetcher.transport(Anywhere, a.proxy), one, nil
+		return a.fetcher.transport(a.request.proxyReach(), a.proxy), one, nil
 	}
 	return a.fetcher.transport(min(all, a.reach), nil), one, nil
 }
