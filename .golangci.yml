@@ -39,7 +39,7 @@ linters:
             - github.com/sheaf/sheaf/batch/job
             - github.com/sheaf/sheaf/batch/internal
             - github.com/sheaf/sheaf/fetcher
-            - github.com/sheaf/sheaf/render
+            - github.com/sheaf/sheaf/render$
             - github.com/sheaf/sheaf/store
           deny: *ours
         job:
@@ -52,6 +52,7 @@ linters:
             - "**/batch/input/**"
             - "**/batch/output/**"
             - "**/batch/internal/**"
+            - "**/batch/webhook/**"
             - "**/fetcher/**"
             - "**/store/**"
             - "**/tui/**"
@@ -60,10 +61,25 @@ linters:
           deny: *ours
         render:
           list-mode: lax
-          files: ["**/render/**", "!$test"]
+          files: ["**/render/**", "!**/render/browser/**", "!$test"]
           allow:
             - github.com/sheaf/sheaf/batch/job
             - github.com/sheaf/sheaf/render
+          deny: *ours
+        browser:
+          list-mode: lax
+          files: ["**/render/browser/**", "!$test"]
+          allow:
+            - github.com/sheaf/sheaf/batch/job
+            - github.com/sheaf/sheaf/fetcher
+            - github.com/sheaf/sheaf/render/browser
+          deny: *ours
+        api:
+          list-mode: lax
+          files: ["**/cmd/internal/api/**", "!$test"]
+          allow:
+            - github.com/sheaf/sheaf/batch
+            - github.com/sheaf/sheaf/cmd/internal/api
           deny: *ours
         sql:
           list-mode: lax

@@ -85,7 +85,7 @@ func (s *Service) ClaimDraft(draft *Draft) (*Claim, error) {
 func (s *Service) Claim(j job.Job) (*Claim, error) {
 	c := &Claim{store: s.store}
 	err := c.Adopt(j)
-	if err == nil {
+	if err == nil && j.Origin != job.FromAPI { // a client's name is only a label
 		err = c.holdInput(j.InputKey, j.Settings.Name)
 	}
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 const (
 	commitWindow = 4 * time.Millisecond
 	commitItems  = 256
-	commitBytes  = 4 << 20
+	commitBytes  = 2 << 20
 )
 
 // A committed is one transaction's results, with the job as it left it.
@@ -22,14 +22,14 @@ type committed struct {
 }
 
 // commitAll stores the run's records in groups, and passes each group on. It returns when toCommit is closed.
-func (r *run) commitAll(contentBytes int64, out chan<- committed) {
+func (r *run) commitAll(progress job.Progress, out chan<- committed) {
 	defer close(out)
 	window := time.NewTimer(commitWindow)
 	defer window.Stop()
-	broken := false
+	broken, contentBytes := false, progress.ContentBytes
 	for first := range r.toCommit {
 		window.Reset(commitWindow)
-		group := r.gather(first, window.C)
+		group := r.gather(first, min(commitItems, int(progress.Remaining())), window.C)
 
 		var kept []*work
 		var records []*store.Record
@@ -63,14 +63,19 @@ func (r *run) commitAll(contentBytes int64, out chan<- committed) {
 			r.committed(now, group, stored)
 		})
 		if stored != nil {
+			progress = stored.Progress
 			out <- committed{*stored, kept}
 		}
 	}
 }
 
-func (r *run) gather(first *work, window <-chan time.Time) []*work {
+// gather waits for up to most results, which spares a job's last ones the wait.
+func (r *run) gather(first *work, most int, window <-chan time.Time) []*work {
 	group, size := []*work{first}, first.weight
-	for len(group) < commitItems && size < commitBytes {
+	if most <= 0 { // items have been appended since
+		most = commitItems
+	}
+	for len(group) < most && size < commitBytes {
 		select {
 		case w, ok := <-r.toCommit:
 			if !ok {

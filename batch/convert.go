@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/sheaf/sheaf/batch/job"
@@ -13,7 +14,7 @@ import (
 )
 
 // mostUnwritten bounds the converted bytes of one run that wait for their commit or for the sink.
-const mostUnwritten = 24 << 20
+const mostUnwritten = 8 << 20
 
 // A converter turns ended items into records. It is one worker of the pool, with its own buffers.
 type converter struct {
@@ -64,8 +65,11 @@ func (c *converter) makeRecord(w *work) (done bool, err error) {
 	record := &w.record
 	record.Status, record.Failure, record.FinishedAt = job.ItemFailed, task.Failure, time.Now()
 	record.Attempts += task.Attempts
+	if w.plan != nil {
+		record.Release = w.plan.most
+	}
 	if w.attempt != nil {
-		record.Engine, record.Duration = job.EngineFetch, w.attempt.Spent()
+		record.Engine, record.Duration = w.engine, w.attempt.Spent()+w.loadTime
 	}
 	if w.answeredHost {
 		record.AnsweredHost = task.Item.Host
@@ -99,23 +103,50 @@ func (c *converter) makeRecord(w *work) (done bool, err error) {
 		record.Failure = failure
 		return true, nil
 	}
+	if c.escalates(w, page) {
+		w.response.Release()
+		c.engine.post(func(now time.Time) { r.escalate(now, w) })
+		return false, nil
+	}
+	err = c.setContent(w, page, decoded.Gzip)
+	return err == nil, err
+}
+
+// escalates reports whether the page must go to the browser. If it needs one and cannot have it, w is told why.
+func (c *converter) escalates(w *work, page render.Page) bool {
+	r := w.run
+	if w.plan.settings.Render != job.RenderAuto || w.queue != r.plain || page.Status/100 != 2 || !c.renderer.NeedsBrowser(page) {
+		return false
+	}
+	if limit := r.settings.MaxCost; limit > 0 && r.settings.BrowserPrice > limit {
+		w.record.Warnings = []string{"the page seems to need a browser, which costs more than max_cost"}
+		return false
+	}
+	w.unrendered = c.engine.browser.Available()
+	return w.unrendered == nil
+}
+
+// setContent renders the page into w's record. gzipped, if not nil, is the page as it arrived.
+func (c *converter) setContent(w *work, page render.Page, gzipped []byte) error {
+	record := &w.record
 	record.Bytes = int64(len(page.Body))
 	output, failure := c.renderer.Render(page, w.plan.content)
-	if record.Failure = failure; failure != nil {
-		return true, nil
+	if record.Failure = cmp.Or(w.unrendered, failure); failure != nil {
+		return nil
 	}
-	record.Content, record.Warnings = output.Content, output.Warnings
+	record.Content, record.Warnings = output.Content, slices.Concat(record.Warnings, w.response.Warnings, output.Warnings)
+	record.Content.Screenshot = w.response.Screenshot
 	if html := record.Content.HTML; len(html) == 0 || len(html) != len(page.Body) || &html[0] != &page.Body[0] {
-		decoded.Gzip = nil
+		gzipped = nil
 	}
-	if err := c.codec.Pack(record, decoded.Gzip); err != nil {
-		return false, err
+	if err := c.codec.Pack(record, gzipped); err != nil || record.Failure != nil {
+		return err
 	}
-	if job.IsMissing(response.Status) {
+	if job.IsMissing(page.Status) {
 		record.Fingerprint++ // a page that goes missing has changed, even if its fields read the same
 	}
 	succeed(w, store.Validators{})
-	return true, nil
+	return nil
 }
 
 // carryForward answers a 304 with the content of the earlier result.
@@ -147,6 +178,9 @@ func (c *converter) sendBack(w *work, failure *job.Failure) {
 func succeed(w *work, earlier store.Validators) {
 	record, item := &w.record, &w.task.Item
 	record.Status, record.Credits, record.PageKey = job.ItemSucceeded, w.reserved, store.PageKey(item)
+	if w.engine == job.EngineFetch {
+		record.Credits = min(w.reserved, w.run.settings.FetchPrice) // the browser may have turned the URL over
+	}
 	record.Validators = store.Validators{
 		ETag: cmp.Or(w.response.ETag, earlier.ETag), LastModified: cmp.Or(w.response.LastModified, earlier.LastModified), SettingsKey: w.plan.key,
 	}

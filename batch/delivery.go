@@ -22,7 +22,7 @@ type selection struct {
 }
 
 func (s *selection) wants(r *job.Result) bool {
-	return !(s.OnlyChanged && r.Change == job.Unchanged) && (len(s.statuses) == 0 || slices.Contains(s.statuses, r.Status))
+	return (!s.OnlyChanged || r.Change != job.Unchanged) && (len(s.statuses) == 0 || slices.Contains(s.statuses, r.Status))
 }
 
 // A delivery copies committed results to a sink, each once. The database is its source; results that come
@@ -38,6 +38,7 @@ type delivery struct {
 
 	commit int64 // in commit order, the last that was passed
 	seq    int64 // in seq order, the next to pass
+	reach  int   // in seq order, how far to look ahead
 	passed int64
 }
 
@@ -147,7 +148,12 @@ func (d *delivery) passPage(j *job.Job) (more bool, err error) {
 	case d.skipGaps:
 		page, err = d.store.ResultsFrom(j, d.seq)
 	case d.Ordered:
-		page, err = d.store.UnbrokenResultsFrom(j, d.seq)
+		// Most looks find the next item still pending, so a page starts small and grows while it is full.
+		page, err = d.store.Listing(j, d.seq, d.reach+1)
+		if pending := slices.IndexFunc(page, func(r store.Record) bool { return r.Status == "" }); pending >= 0 {
+			page = page[:pending]
+		}
+		d.reach = 2 * len(page)
 	case d.commit < j.LastCommit:
 		page, err = d.store.ResultsAfter(j, d.commit, j.LastCommit)
 	}

@@ -15,6 +15,9 @@ import (
 type Draft struct {
 	Quote    Quote
 	Settings job.Settings
+	// For a job from the API.
+	Terms    job.Terms
+	Warnings []string
 
 	input     Input
 	inputKey  string // the same for the same input
@@ -101,6 +104,7 @@ func inspect(s *sieve, input Input, visit func(*job.Item)) (quote Quote, err err
 		return quote, &invalid
 	}
 	if costly.Count > 0 {
+		costly.TooCostly = true
 		return quote, &costly
 	}
 	return quote, nil
@@ -140,11 +144,11 @@ func (h *soleHost) trust(settings *job.Settings) error {
 	switch {
 	case len(credentials) == 0 || len(settings.HeaderHosts) > 0:
 	case h.several:
-		return refuse("%s would go to every host of the list; say which may have it with --header-host, such as --header-host %s",
+		return refuse("%s would go to every host of the list; name those that may have it in header_hosts, such as --header-host %s",
 			strings.Join(credentials, " and "), h.name)
 	case h.name == "":
 		if settings.Open {
-			return refuse("say which hosts may have %s with --header-host", strings.Join(credentials, " and "))
+			return refuse("name the hosts that may have %s in header_hosts (--header-host)", strings.Join(credentials, " and "))
 		}
 	default:
 		settings.HeaderHosts = []string{h.name}

@@ -18,6 +18,7 @@ import (
 type engine struct {
 	store   *store.Store
 	fetcher *fetcher.Fetcher
+	browser Browser
 
 	mailbox   chan func(now time.Time) // runs on the loop
 	toFetch   chan *work               // unbuffered: a send succeeds only if a worker is idle
@@ -29,13 +30,15 @@ type engine struct {
 	scheduler    *schedule.Scheduler
 	runs         []*run  // highest priority first
 	waiting      []*work // for room in toConvert
+	starts       int
 	inFlight     int
 	mostInFlight int
+	inBrowser    int // of those in flight
 }
 
-func startEngine(db *store.Store, f *fetcher.Fetcher, mostInFlight int) *engine {
+func startEngine(db *store.Store, f *fetcher.Fetcher, browser Browser, mostInFlight int) *engine {
 	e := &engine{
-		store: db, fetcher: f, mostInFlight: mostInFlight, scheduler: schedule.New(rand.Uint64()),
+		store: db, fetcher: f, browser: browser, mostInFlight: mostInFlight, scheduler: schedule.New(rand.Uint64()),
 		mailbox: make(chan func(time.Time), 256), toFetch: make(chan *work), toConvert: make(chan *work, 256), stopping: make(chan struct{}),
 	}
 	e.workers.Go(e.loop)
@@ -63,7 +66,6 @@ func (e *engine) add(r *run) {
 	e.post(func(now time.Time) {
 		r.join(now)
 		e.runs = append(e.runs, r)
-		slices.SortStableFunc(e.runs, func(a, b *run) int { return cmp.Compare(b.settings.Priority, a.settings.Priority) })
 	})
 }
 
@@ -114,6 +116,10 @@ func (e *engine) loop() {
 		}
 		now := time.Now()
 		e.scheduler.Advance(now)
+		// Jobs of equal priority take turns at the hosts that they share.
+		slices.SortStableFunc(e.runs, func(a, b *run) int {
+			return cmp.Or(cmp.Compare(b.settings.Priority, a.settings.Priority), cmp.Compare(a.turn, b.turn))
+		})
 		e.runs = slices.DeleteFunc(e.runs, func(r *run) bool {
 			r.dispatch(now)
 			return r.leaveIfDone(now)
@@ -128,6 +134,7 @@ func (e *engine) loop() {
 // fetch hands w to an idle worker, or to a new one. Workers stay, as growing a stack for each request shows in profiles.
 func (e *engine) fetch(w *work) {
 	e.inFlight++
+	e.starts++
 	select {
 	case e.toFetch <- w:
 	default:

@@ -11,6 +11,13 @@ import (
 type Feed struct {
 	service *Service
 	no      int64
+	// Reopens lets an append add to a job that is closed, or has completed, unless something stopped it.
+	Reopens bool
+	// MostItems, if not zero, is the most that the job may hold.
+	MostItems int64
+	// Untrusted says that the items are not from whoever gave the job its credentials, so they may not say where those go.
+	Untrusted bool
+
 	checked *sieve // knows the job's items up to its nextSeq
 }
 
@@ -29,7 +36,7 @@ func (f *Feed) Append(input Input, skipInvalid bool) (j job.Job, quote Quote, er
 	if j, err = db.Job(f.no); err != nil {
 		return j, quote, err
 	}
-	if err := checkOpen(&j); err != nil {
+	if err := f.checkOpen(&j); err != nil {
 		return j, quote, err
 	}
 	j.Settings.SkipInvalid = j.Settings.SkipInvalid || skipInvalid
@@ -38,10 +45,22 @@ func (f *Feed) Append(input Input, skipInvalid bool) (j job.Job, quote Quote, er
 	}
 	// The sieve can tell a repeat only once, so the second pass goes by the first one's choices.
 	var taken seqSet
+	var diverting InputError
 	sieve := f.checked
 	f.checked = nil
-	if quote, err = inspect(sieve, input, func(item *job.Item) { taken.add(item.Seq - j.NextSeq) }); err != nil {
+	if quote, err = inspect(sieve, input, func(item *job.Item) {
+		taken.add(item.Seq - j.NextSeq)
+		if f.Untrusted && j.Settings.Diverted(item) {
+			diverting.add(item, "an item cannot set proxy or header_hosts in someone else's job that has credentials")
+		}
+	}); err != nil {
 		return j, quote, err
+	}
+	if diverting.Count > 0 {
+		return j, quote, &diverting
+	}
+	if total := j.Progress.Total + quote.Items; f.MostItems > 0 && total > f.MostItems {
+		return j, quote, refuse("that would make %d items, and a job takes at most %d", total, f.MostItems)
 	}
 	again, firstSeq := newSieve(&j.Settings, j.NextSeq), j.NextSeq
 	again.seen = nil
@@ -52,12 +71,18 @@ func (f *Feed) Append(input Input, skipInvalid bool) (j job.Job, quote Quote, er
 			}
 		}
 	}, func(stored *job.Job) error {
+		if err := f.checkOpen(stored); err != nil {
+			return err
+		}
+		if stored.Status.Finished() {
+			stored.Reopen()
+		}
 		grow(stored, quote)
-		return checkOpen(stored)
+		return nil
 	})
 	if err == nil {
 		f.checked = sieve
-		f.service.engine.nudge(f.no)
+		f.service.changed(f.no)
 	}
 	return j, quote, err
 }
@@ -81,9 +106,9 @@ func (f *Feed) catchUp(j *job.Job) error {
 	return nil
 }
 
-func checkOpen(j *job.Job) error {
-	if !j.Open {
-		return j.Refuse("is not open, so it takes no more items; --open makes a job that does")
+func (f *Feed) checkOpen(j *job.Job) error {
+	if !j.Open && (!f.Reopens || j.StoppedReason != "" || j.Expired) {
+		return j.Refuse("is not open, so it takes no more items")
 	}
 	return nil
 }

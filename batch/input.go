@@ -42,9 +42,10 @@ func (s Shard) has(host string) bool { return s.Count == 0 || xxh3.HashString(ho
 
 // An InputError refuses input or settings. Nothing was stored.
 type InputError struct {
-	Problems []string // the first few
-	Count    int
-	Advice   string
+	Problems  []string // the first few
+	Count     int
+	Advice    string
+	TooCostly bool // the fault is an item's price, against max_cost
 }
 
 // shownProblems is how many bad entries a refusal names.

@@ -3,6 +3,7 @@ package batch
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -55,6 +56,11 @@ func (p *plans) of(item *job.Item) (*plan, error) {
 	made := &plan{settings: settings}
 	if made.content, err = render.Compile(settings.Shape); err != nil {
 		return nil, err
+	}
+	if settings.WaitFor != "" {
+		if _, err := render.Compile(job.Shape{Require: settings.WaitFor}); err != nil {
+			return nil, errors.New("wait_for" + strings.TrimPrefix(err.Error(), "require"))
+		}
 	}
 	essence, err := json.Marshal(settings.Essence())
 	if err != nil {

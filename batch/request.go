@@ -13,9 +13,14 @@ import (
 // A work is one item on its way through a run. One goroutine has it at a time.
 type work struct {
 	run      *run
+	queue    *schedule.Queue
 	task     *schedule.Task
-	plan     *plan // nil if the item never started
+	plan     *plan // nil for an invalid item
 	reserved job.Credits
+	engine   job.Engine
+	// unrendered, if set, is why a page that needs the browser cannot have it.
+	unrendered *job.Failure
+	loadTime   time.Duration // of the browser's last attempt
 
 	attempt       *fetcher.Attempt
 	underWay      bool // the attempt has more requests to make
@@ -52,31 +57,31 @@ func (e *engine) step(w *work) (fetcher.Step, error) {
 	if w.task.Kind == schedule.Probe {
 		return w.attempt.Probe(r.requests, w.task.LastGood)
 	}
-	if w.underWay {
+	if w.underWay && w.engine == job.EngineFetch {
 		return w.attempt.Step(r.requests)
 	}
 	u, err := job.ParseURL(item.URL)
 	if err != nil {
 		return fetcher.Step{Failure: job.Fail(job.CodeInvalidURL, "%v", err)}, nil
 	}
-	if w.plan.settings.Render == job.RenderAlways {
-		return fetcher.Step{Failure: job.Fail(job.CodeEngineUnavailable, "this sheaf has no browser engine; use --render never")}, nil
-	}
 	request := newRequest(u, item.Policy, &w.plan.settings, r.settings.AllowPrivate)
 	request.Memory = min(4<<20, bodyMemory/int64(r.settings.Concurrency))
-	if item.Baseline.Result != 0 && !w.unconditional {
+	if item.Baseline.Result != 0 && !w.unconditional && w.queue == r.plain {
 		if request.Condition, err = e.condition(item.Baseline, w.plan); err != nil {
 			return fetcher.Step{}, err
 		}
 	}
-	w.attempt = e.fetcher.Begin(request)
+	// A probe needs the attempt even if the browser makes the requests.
+	if w.attempt = e.fetcher.Begin(request); w.engine == job.EngineBrowser {
+		return e.load(w, request)
+	}
 	return w.attempt.Step(r.requests)
 }
 
 // newRequest puts the address policy in the fetcher's terms.
 func newRequest(u job.URL, policy job.Policy, settings *job.ItemSettings, allowPrivate bool) fetcher.Request {
-	request := fetcher.Request{URL: u, Settings: settings}
-	if allowPrivate {
+	request := fetcher.Request{URL: u, Settings: settings, Remote: policy >= job.Remote}
+	if policy == job.RemotePrivate || allowPrivate && !request.Remote {
 		request.Onward = fetcher.Private
 	}
 	if request.Reach = request.Onward; policy == job.Named {

@@ -4,6 +4,7 @@ package batch
 
 import (
 	"errors"
+	"math"
 
 	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/fetcher"
@@ -13,14 +14,17 @@ import (
 // A Service works the jobs of one database. It is safe for concurrent use, and several processes
 // can each have one on the same file.
 type Service struct {
-	store   *store.Store
-	fetcher *fetcher.Fetcher
-	engine  *engine
+	store    *store.Store
+	fetcher  *fetcher.Fetcher
+	engine   *engine
+	servable chan struct{} // a job may have become servable
 }
 
 // Options adapt a Service. The zero value is right for most programs.
 type Options struct {
 	Fetcher fetcher.Options
+	// Browser makes the browser, which shares the fetcher's policies. With none, pages that need one fail.
+	Browser func(*fetcher.Fetcher) Browser
 }
 
 // Open opens the database at path, and creates it if need be.
@@ -35,14 +39,19 @@ func Open(path string, options Options) (*Service, error) {
 	if options.Fetcher.IdleConnections == 0 {
 		options.Fetcher.IdleConnections = max(1, min(512, files/8))
 	}
-	s := &Service{store: db, fetcher: fetcher.New(options.Fetcher)}
-	s.engine = startEngine(db, s.fetcher, inFlight)
+	s := &Service{store: db, fetcher: fetcher.New(options.Fetcher), servable: make(chan struct{}, 1)}
+	var browser Browser = noBrowser{}
+	if options.Browser != nil {
+		browser = options.Browser(s.fetcher)
+	}
+	s.engine = startEngine(db, s.fetcher, browser, inFlight)
 	return s, nil
 }
 
 // Close frees all that the service holds. All work must have ended.
 func (s *Service) Close() error {
 	s.engine.stop()
+	s.engine.browser.Close()
 	s.fetcher.Close()
 	return s.store.Close()
 }
@@ -54,7 +63,18 @@ var ErrNoJob = store.ErrNoJob
 func (s *Service) Find(ref string) (job.Job, error) { return s.store.Find(ref) }
 
 // Jobs lists the jobs, newest first.
-func (s *Service) Jobs() ([]job.Job, error) { return s.store.Jobs() }
+func (s *Service) Jobs() ([]job.Job, error) { return s.store.Jobs("", math.MaxInt64, -1) }
+
+// JobsBefore lists up to limit jobs whose No is below before, newest first. A status, if given, chooses among them.
+func (s *Service) JobsBefore(status job.Status, before int64, limit int) ([]job.Job, error) {
+	return s.store.Jobs(status, before, limit)
+}
+
+// Job gives the job with exactly this id.
+func (s *Service) Job(id string) (job.Job, error) { return s.store.ByID(id) }
+
+// Counts gives the number of jobs in each status, and the sum of their counters.
+func (s *Service) Counts() (map[job.Status]int64, job.Progress, error) { return s.store.Counts() }
 
 // Undelivered gives the job that an earlier run of the draft left undelivered, if there is one.
 func (s *Service) Undelivered(draft *Draft) (j job.Job, found bool, err error) {

@@ -14,6 +14,9 @@ const pollInterval = 100 * time.Millisecond
 // Pause makes whoever works j finish the requests in flight and leave it.
 func (s *Service) Pause(j job.Job) (job.Job, error) { return s.steer(j, (*job.Job).Pause) }
 
+// Unpause puts a paused job back in the queue, for a server to take up.
+func (s *Service) Unpause(j job.Job) (job.Job, error) { return s.steer(j, (*job.Job).Unpause) }
+
 // CloseJob lets an open job finish once its items have ended.
 func (s *Service) CloseJob(j job.Job) (job.Job, error) {
 	return s.steer(j, func(j *job.Job) error {
@@ -34,8 +37,14 @@ func (s *Service) Cancel(j job.Job) (job.Job, error) {
 
 func (s *Service) steer(j job.Job, change func(*job.Job) error) (job.Job, error) {
 	j, err := s.store.Update(j.No, change)
-	s.engine.nudge(j.No)
+	s.changed(j.No)
 	return j, err
+}
+
+// changed spares this process's own workers the wait for their next look at the job.
+func (s *Service) changed(no int64) {
+	s.engine.nudge(no)
+	signal(s.servable)
 }
 
 // finishStopped finishes a job that has been told to stop, unless a process is there to do it.
@@ -50,7 +59,17 @@ func (s *Service) finishStopped(j job.Job, patience time.Duration) (job.Job, err
 	} else if err != nil || claim.Job.StoppedReason == "" {
 		return claim.Job, err
 	}
-	return s.store.EndUnreached(claim.Job)
+	// No output follows, so the closing event must not wait for one.
+	j, err := s.store.Update(j.No, func(j *job.Job) error {
+		if j.Announcement == job.OnDelivery {
+			j.Announcement = job.OnFinish
+		}
+		return nil
+	})
+	if err != nil {
+		return j, err
+	}
+	return s.store.EndUnreached(j)
 }
 
 // Wait returns j once it is finished or paused, or as it stands when ctx ends, with ctx's error.
@@ -106,6 +125,9 @@ func (s *Service) Adjust(claim *Claim, settings job.Settings, destination job.De
 	if err := hosts.trust(&settings); err != nil {
 		return err
 	}
+	if err := s.signWebhook(&settings.Webhook); err != nil {
+		return err
+	}
 	if least, _ := settings.Prices(settings.Render); settings.MaxCost > 0 && least > settings.MaxCost {
 		return refuse("an item costs %s credits, and max_cost is %s", least, settings.MaxCost)
 	}
@@ -114,41 +136,12 @@ func (s *Service) Adjust(claim *Claim, settings job.Settings, destination job.De
 			j.DeliveredAt = time.Time{}
 		}
 		j.Settings, j.Destination = settings, destination
+		if !j.Status.Finished() {
+			j.Announcement = j.FirstAnnouncement()
+		}
 		return nil
 	})
 	return err
-}
-
-// CheckRetry refuses a retry that could not do what it is asked, under the given settings.
-func CheckRetry(j *job.Job, settings *job.Settings, unreached bool) error {
-	if err := j.CheckContent(); err != nil {
-		return err
-	}
-	// A retry that was interrupted can be given again.
-	if !j.Status.Finished() && (j.Round == 0 || j.StoppedReason != "") {
-		return j.Refuse("is %s; \"sheaf resume %s\" works it to its end", j.Status, j.ID)
-	}
-	p := j.Progress
-	least, _ := settings.Prices(settings.Render)
-	const advice = `; a budget counts the whole job, so give a higher %s, or "none"`
-	switch {
-	case p.Failed == 0 && (!unreached || p.Skipped+p.Cancelled == 0):
-	case settings.CreditBudget > 0 && p.Credits+least > settings.CreditBudget:
-		return j.Refuse("has spent %s of its %s credits"+advice, p.Credits, settings.CreditBudget, "--credit-budget")
-	case settings.MaxDuration > 0 && j.Worked >= time.Duration(settings.MaxDuration):
-		return j.Refuse("has worked for its %s"+advice, settings.MaxDuration, "--max-duration")
-	}
-	return nil
-}
-
-// Retry queues the failed items of a claimed job again, and with unreached also those that it never reached.
-// It returns how many. Work the job next.
-func (s *Service) Retry(claim *Claim, unreached bool) (requeued int, err error) {
-	if err := CheckRetry(&claim.Job, &claim.Job.Settings, unreached); err != nil {
-		return 0, err
-	}
-	claim.Job, requeued, err = s.store.Requeue(claim.Job, unreached)
-	return requeued, err
 }
 
 // Abandon keeps a later run of the same input from resuming j. It can still be resumed by its id.

@@ -12,10 +12,26 @@ import (
 )
 
 // Submit stores a draft as a job that some process can work later.
+// If a job of the last 24 hours has the draft's idempotency key, it returns that one instead.
 func (s *Service) Submit(draft *Draft, destination job.Destination) (job.Job, error) {
 	claim := &Claim{store: s.store}
+	defer signal(s.servable)
 	defer claim.Release()
-	err := s.create(claim, draft, destination, job.FromSubmit)
+	origin := job.FromSubmit
+	if draft.Terms.Dialect != "" {
+		origin = job.FromAPI
+	}
+	if key := draft.Terms.Idempotency; key != "" {
+		lock, err := s.store.Lock("idempotency "+key, time.Minute)
+		if err != nil {
+			return job.Job{}, err
+		}
+		defer lock.Release()
+		if first, err := s.store.ByIdempotency(key, time.Now().Add(-24*time.Hour)); !errors.Is(err, ErrNoJob) {
+			return first, err
+		}
+	}
+	err := s.create(claim, draft, destination, origin)
 	return claim.Job, err
 }
 
@@ -29,10 +45,14 @@ func (s *Service) create(claim *Claim, draft *Draft, destination job.Destination
 	rand.Read(id[:])
 	j := job.Job{
 		ID: hex.EncodeToString(id[:]), Origin: origin, Status: job.Queued, Settings: draft.Settings, Destination: destination,
-		InputKey: draft.lockKey(), SubmittedAt: time.Now(),
+		Terms: draft.Terms, Warnings: draft.Warnings, SubmittedAt: time.Now(),
 	}
-	if j.InputKey != "" {
-		j.ResumeKey = draft.resumeKey
+	j.Announcement = j.FirstAnnouncement()
+	if j.Terms.Dialect == "" && draft.lockKey() != "" {
+		j.InputKey, j.ResumeKey = draft.inputKey, draft.resumeKey
+	}
+	if err := s.signWebhook(&j.Settings.Webhook); err != nil {
+		return err
 	}
 	if err := s.chooseSeries(&j); err != nil {
 		return err
@@ -49,6 +69,9 @@ func (s *Service) create(claim *Claim, draft *Draft, destination job.Destination
 		grow(stored, draft.Quote)
 		return nil
 	})
+	if err != nil {
+		_ = s.store.Delete(&j) // it is hidden, and what is left of it is swept later
+	}
 	return err
 }
 
@@ -56,6 +79,9 @@ func grow(j *job.Job, quote Quote) {
 	j.NextSeq += quote.Entries
 	j.Progress.Total += quote.Items
 	j.Estimate += quote.Estimate
+	if j.Terms.Key != 0 && !j.Terms.Metered {
+		j.Held += quote.Estimate
+	}
 }
 
 // chooseSeries works out what the since setting stands for, and brings that history up to date.

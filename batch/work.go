@@ -20,6 +20,8 @@ type WorkOptions struct {
 	Observe func(*job.Result)
 	// LeaveWhenIdle leaves an open job once its items have ended.
 	LeaveWhenIdle bool
+	// LeavePaused leaves a paused job as it is, where Work would resume it.
+	LeavePaused bool
 }
 
 // Work works a claimed job until it is finished or paused, and returns it as it then stands.
@@ -27,6 +29,9 @@ type WorkOptions struct {
 // A finished job whose results have all reached the sink is marked as delivered.
 func (s *Service) Work(ctx context.Context, claim *Claim, options WorkOptions) (job.Job, error) {
 	j, err := s.store.Update(claim.Job.No, func(j *job.Job) error {
+		if j.Status == job.Paused && options.LeavePaused {
+			return nil
+		}
 		j.Start(time.Now())
 		return j.CheckContent()
 	})
@@ -67,13 +72,14 @@ func (s *Service) runJob(ctx context.Context, j job.Job, options WorkOptions, d 
 
 	commits := make(chan committed, 1)
 	var helpers sync.WaitGroup
-	helpers.Go(func() { r.commitAll(j.Progress.ContentBytes, commits) })
+	helpers.Go(func() { r.commitAll(j.Progress, commits) })
 	helpers.Go(func() {
 		r.watch(ctx, j)
 		close(r.toCommit)
 	})
 	failed := d.follow(ctx, j, commits, r)
 	helpers.Wait()
+	s.engine.browser.EndJob(j.ID)
 
 	// Stragglers in the loop's mailbox may still touch the run, so the loop reads the verdict out.
 	verdict := make(chan struct{})

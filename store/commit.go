@@ -30,13 +30,17 @@ func insertResults(tx *sql.Tx, j *job.Job, records []*Record) error {
 		if _, err := insert.Exec(appendResultArgs(append(args, rowID(j.No, r.Commit), rowID(j.No, r.Seq)), r)...); err != nil {
 			return err
 		}
+		if j.Terms.Metered {
+			r.Release = r.Credits
+		}
+		j.Held = max(0, j.Held-r.Release)
 		if r.AnsweredHost != "" {
 			if _, err := tx.Exec("INSERT OR IGNORE INTO answered_hosts VALUES (?, ?)", j.No, r.AnsweredHost); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
+	return announceItems(tx, j, j.LastCommit-int64(len(records)))
 }
 
 func appendResultArgs(args []any, r *Record) []any {

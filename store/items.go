@@ -36,7 +36,11 @@ func (s *Store) AddItems(j *job.Job, items iter.Seq2[job.Item, error], publish f
 		}
 	}
 	return s.update(j.No, func(tx *sql.Tx, current *job.Job) error {
+		before := *current
 		if err := publish(current); err != nil {
+			return err
+		}
+		if err := checkKey(tx, &before, current); err != nil {
 			return err
 		}
 		if _, err := tx.Exec("UPDATE jobs SET hidden = '' WHERE no = ?", j.No); err != nil {

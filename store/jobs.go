@@ -3,7 +3,6 @@ package store
 import (
 	"database/sql"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -14,24 +13,27 @@ import (
 var ErrNoJob = errors.New("no such job")
 
 // The columns that an update writes, in the order of changeable.
-const changeableColumns = `status, open, stopped_reason, settings, destination, warnings, resume_key, next_seq, last_commit, round,
+const changeableColumns = `status, open, stopped_reason, settings, destination, warnings, resume_key, terms, held_micro, announcement,
+	next_seq, last_commit, round,
 	total, succeeded, missing, failed, cancelled, skipped, credits_micro, bytes, content_bytes, estimate_micro, worked_ms,
 	submitted_at, started_at, active_at, finished_at, delivered_at`
 
-const selectJobs = "SELECT " + changeableColumns + ", no, id, origin, input_key, series, expires_at, expired > 0 FROM job_records "
+const selectJobs = "SELECT " + changeableColumns + ", no, id, origin, input_key, series, expires_at, expired > 0, webhook FROM job_records "
 
 // changeable serves both as arguments and as places to scan into.
 func changeable(j *job.Job) []any {
 	p := &j.Progress
 	return []any{
-		&j.Status, &j.Open, &j.StoppedReason, asJSON(&j.Settings), asJSON(&j.Destination), asJSON(&j.Warnings), &j.ResumeKey, &j.NextSeq, &j.LastCommit, &j.Round,
+		&j.Status, &j.Open, &j.StoppedReason, asJSON(&j.Settings), asJSON(&j.Destination), asJSON(&j.Warnings), &j.ResumeKey,
+		asJSON(&j.Terms), &j.Held, &j.Announcement, &j.NextSeq, &j.LastCommit, &j.Round,
 		&p.Total, &p.Succeeded, &p.Missing, &p.Failed, &p.Cancelled, &p.Skipped, &p.Credits, &p.Bytes, &p.ContentBytes, &j.Estimate, span{&j.Worked},
 		instant{&j.SubmittedAt}, instant{&j.StartedAt}, instant{&j.ActiveAt}, instant{&j.FinishedAt}, instant{&j.DeliveredAt},
 	}
 }
 
 func scanJob(scan func(...any) error) (j job.Job, err error) {
-	err = scan(append(changeable(&j), &j.No, &j.ID, &j.Origin, &j.InputKey, &j.Series, instant{&j.ExpiresAt}, &j.Expired)...)
+	j.Webhook.Status = job.DeliveryPending
+	err = scan(append(changeable(&j), &j.No, &j.ID, &j.Origin, &j.InputKey, &j.Series, instant{&j.ExpiresAt}, &j.Expired, asJSON(&j.Webhook))...)
 	if errors.Is(err, sql.ErrNoRows) {
 		return j, ErrNoJob
 	}
@@ -69,70 +71,20 @@ func (s *Store) update(no int64, change func(*sql.Tx, *job.Job) error) (j job.Jo
 		if j, err = scanJob(tx.QueryRow(selectJobs+"WHERE no = ? AND hidden != 'deleting'", no).Scan); err != nil {
 			return err
 		}
+		before := j
 		if err := change(tx, &j); err != nil {
 			return err
 		}
 		j.Settle(time.Now())
+		if err := chargeKey(tx, &before, &j); err != nil {
+			return err
+		}
+		if err := announce(tx, &before, &j); err != nil {
+			return err
+		}
 		args := append(changeable(&j), keepMillis(&j))
 		_, err := tx.Exec("UPDATE jobs SET ("+changeableColumns+", keep_ms) = "+placeholders(len(args))+" WHERE no = ?", append(args, no)...)
 		return err
 	})
 	return j, err
-}
-
-func (s *Store) jobsWhere(condition string, args ...any) (jobs []job.Job, err error) {
-	err = s.read(selectJobs+"WHERE "+condition, func(rows *sql.Rows) error {
-		j, err := scanJob(rows.Scan)
-		jobs = append(jobs, j)
-		return err
-	}, args...)
-	return jobs, err
-}
-
-// newest gives the latest visible job that meets the condition, or ErrNoJob.
-func (s *Store) newest(condition string, args ...any) (job.Job, error) {
-	jobs, err := s.jobsWhere("hidden = '' AND "+condition+" ORDER BY no DESC LIMIT 1", args...)
-	if err != nil {
-		return job.Job{}, err
-	}
-	if len(jobs) == 0 {
-		return job.Job{}, ErrNoJob
-	}
-	return jobs[0], nil
-}
-
-// Job gives the job with this number.
-func (s *Store) Job(no int64) (job.Job, error) { return s.newest("no = ?", no) }
-
-// Jobs lists the jobs, newest first.
-func (s *Store) Jobs() ([]job.Job, error) { return s.jobsWhere("hidden = '' ORDER BY no DESC") }
-
-// LastDelivered gives the newest job that was delivered.
-func (s *Store) LastDelivered() (job.Job, error) { return s.newest("delivered_at IS NOT NULL") }
-
-// Undelivered gives the newest job with this resume key, if it is neither delivered nor cancelled.
-func (s *Store) Undelivered(resumeKey string) (job.Job, error) {
-	j, err := s.newest("resume_key = ?", resumeKey)
-	if err == nil && (!j.DeliveredAt.IsZero() || j.StoppedReason == job.StopCancelled) {
-		return job.Job{}, ErrNoJob
-	}
-	return j, err
-}
-
-// Find gives the job that ref stands for: "last", an id, a name's newest job, or a unique prefix of an id.
-func (s *Store) Find(ref string) (job.Job, error) {
-	j, err := s.newest("?1 != '' AND (?1 = 'last' OR id = ?1 OR name = ?1)", ref)
-	if !errors.Is(err, ErrNoJob) {
-		return j, err
-	}
-	jobs, err := s.jobsWhere("hidden = '' AND ?1 != '' AND substr(id, 1, length(?1)) = ?1 LIMIT 2", ref)
-	switch {
-	case err != nil:
-		return j, err
-	case len(jobs) == 0:
-		return j, fmt.Errorf("%w: %q; \"sheaf list\" shows the jobs in %s", ErrNoJob, ref, s.path)
-	case len(jobs) > 1:
-		return j, fmt.Errorf("%w: more than one id starts with %q; give more of it", ErrNoJob, ref)
-	}
-	return jobs[0], nil
 }

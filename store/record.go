@@ -21,8 +21,9 @@ type Record struct {
 	Fingerprint  int64
 	Validators   Validators
 
-	// AnsweredHost, if set, is stored as a host that has answered. It is not read back.
-	AnsweredHost string
+	// These two are not read back.
+	AnsweredHost string      // if set, is stored as a host that has answered
+	Release      job.Credits // what its job held of a key's allowance for this item
 }
 
 // Validators let a later job ask a site whether a page has changed.
@@ -114,3 +115,6 @@ func (c *Codec) decompress(dst, packed []byte) (_ []byte, err error) {
 	}
 	return c.decoder.DecodeAll(packed, dst)
 }
+
+// Disown lets the content of the last Unpack outlive the next.
+func (c *Codec) Disown() { clear(c.parts[:]) }

@@ -22,7 +22,7 @@ const (
 	resultsByID    = "results r CROSS JOIN items i ON i.id = r.item WHERE "
 )
 
-// readResults gives one page. It stops at a row whose item has no result.
+// readResults gives one page.
 func (s *Store) readResults(jobID, query string, args ...any) (page []Record, err error) {
 	var r Record
 	var finalURL sql.NullString
@@ -40,9 +40,6 @@ func (s *Store) readResults(jobID, query string, args ...any) (page []Record, er
 		r = Record{}
 		if err := rows.Scan(columns...); err != nil {
 			return err
-		}
-		if r.Status == "" {
-			return errEnough
 		}
 		r.JobID, r.Commit, r.Seq, r.URL = jobID, inJob(r.Commit), inJob(r.Seq), job.HideCredentials(r.URL)
 		if r.FinalURL = finalURL.String; finalURL.Valid && r.FinalURL == "" {
@@ -67,10 +64,18 @@ func (s *Store) ResultsFrom(j *job.Job, from int64) ([]Record, error) {
 	return s.readResults(j.ID, withContent+resultsByID+"r.item >= ? AND r.item < ? ORDER BY r.item", rowID(j.No, from), rowID(j.No+1, 0))
 }
 
-// UnbrokenResultsFrom is like ResultsFrom, but stops at the first pending item.
-func (s *Store) UnbrokenResultsFrom(j *job.Job, from int64) ([]Record, error) {
-	return s.readResults(j.ID, withContent+"items i LEFT JOIN results r ON r.item = i.id WHERE i.id >= ? AND i.id < ? ORDER BY i.id",
-		rowID(j.No, from), rowID(j.No, j.NextSeq))
+// Listing gives the next page of at most limit items in seq order, starting at seq from. A pending item has no Status.
+func (s *Store) Listing(j *job.Job, from int64, limit int) ([]Record, error) {
+	return s.readResults(j.ID, withContent+"items i LEFT JOIN results r ON r.item = i.id WHERE i.id >= ? AND i.id < ? ORDER BY i.id LIMIT ?",
+		rowID(j.No, from), rowID(j.No, j.NextSeq), limit)
+}
+
+// NthSuccess gives the commit number of the job's nth success, counted from 1, or its last commit if it has fewer.
+func (s *Store) NthSuccess(j *job.Job, n int64) (int64, error) {
+	id := rowID(j.No, j.LastCommit)
+	err := s.read("SELECT id FROM results WHERE id > ? AND id <= ? AND status = 'succeeded' ORDER BY id LIMIT 1 OFFSET ?",
+		func(rows *sql.Rows) error { return rows.Scan(&id) }, rowID(j.No, 0), id, n-1)
+	return inJob(id), err
 }
 
 // Earlier gives the result that a baseline points to, with or without its content, or nil if it is gone.

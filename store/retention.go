@@ -19,13 +19,15 @@ func (s *Store) Delete(j *job.Job) error {
 	if err := s.purge(j); err != nil {
 		return err
 	}
-	return s.exec("DELETE FROM jobs WHERE no = ?", j.No)
+	return s.exec("DELETE FROM outbox WHERE job = ?1; DELETE FROM jobs WHERE no = ?1", j.No)
 }
 
 // Sweep deletes the content and credentials of jobs that have expired, and whatever a crash left half imported or
 // half deleted. It passes over jobs that a process is using, and returns how many expired.
 func (s *Store) Sweep() (expired int, err error) {
-	const due = "(hidden != '' OR expired = 1 OR expired = 0 AND expires_at <= ?)"
+	// An event that is still to be sent needs its job's secret and results.
+	const due = `(hidden != '' OR origin = 'scrape' OR expired = 1 OR expired = 0 AND expires_at <= ?
+		AND NOT EXISTS (SELECT 1 FROM outbox WHERE job = job_records.no AND due_at IS NOT NULL))`
 	jobs, err := s.jobsWhere(due, time.Now().UnixMilli())
 	if err != nil {
 		return 0, err
@@ -40,7 +42,7 @@ func (s *Store) Sweep() (expired int, err error) {
 		// The job may have been retried, or its import finished, before we held its lock.
 		still, err := s.jobsWhere(due+" AND no = ?", time.Now().UnixMilli(), j.No)
 		if err == nil && len(still) > 0 {
-			if _, err = s.Job(j.No); errors.Is(err, ErrNoJob) {
+			if _, err = s.ByID(j.ID); errors.Is(err, ErrNoJob) {
 				err = s.Delete(&still[0])
 			} else if err == nil {
 				err = s.expire(&still[0])
@@ -81,7 +83,7 @@ func (s *Store) purge(j *job.Job) error {
 	if err := s.forget(SeriesOfJob(j.ID), j); err != nil {
 		return err
 	}
-	return s.exec("DELETE FROM answered_hosts WHERE job = ?", j.No)
+	return s.exec("DELETE FROM answered_hosts WHERE job = ?1; DELETE FROM outbox WHERE job = ?1 AND result IS NOT NULL", j.No)
 }
 
 func (s *Store) exec(query string, args ...any) error {

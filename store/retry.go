@@ -2,14 +2,15 @@ package store
 
 import (
 	"database/sql"
+	"iter"
 
 	"github.com/sheaf/sheaf/batch/job"
 )
 
 // Requeue deletes the results of the job's failed items, and with unreached also of those that it never reached.
 // The items keep their attempt counts. If there are any, a finished job goes back to the queue.
-// The caller holds the job's lock.
-func (s *Store) Requeue(j job.Job, unreached bool) (_ job.Job, requeued int, err error) {
+// It holds the given credits of the job's key for them. The caller holds the job's lock.
+func (s *Store) Requeue(j job.Job, unreached bool, hold job.Credits) (_ job.Job, requeued int, err error) {
 	for after, upTo := int64(0), j.LastCommit; after < upTo; after += chunkItems {
 		page, err := s.retryable(&j, after, min(after+chunkItems, upTo), unreached)
 		if err != nil {
@@ -18,12 +19,30 @@ func (s *Store) Requeue(j job.Job, unreached bool) (_ job.Job, requeued int, err
 		if len(page) == 0 {
 			continue
 		}
-		if j, err = s.update(j.No, func(tx *sql.Tx, j *job.Job) error { return requeue(tx, j, page) }); err != nil {
+		if j, err = s.update(j.No, func(tx *sql.Tx, j *job.Job) error { return requeue(tx, j, page, hold) }); err != nil {
 			return j, requeued, err
 		}
-		requeued += len(page)
+		requeued, hold = requeued+len(page), 0
 	}
 	return j, requeued, nil
+}
+
+// Failed yields the failed results of j, without their content, in commit order.
+func (s *Store) Failed(j *job.Job) iter.Seq2[*Record, error] {
+	return func(yield func(*Record, error) bool) {
+		for after := int64(0); after < j.LastCommit; after += chunkItems {
+			page, err := s.retryable(j, after, min(after+chunkItems, j.LastCommit), false)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for i := range page {
+				if !yield(&page[i], nil) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (s *Store) retryable(j *job.Job, after, upTo int64, unreached bool) (all []Record, err error) {
@@ -38,13 +57,18 @@ func (s *Store) retryable(j *job.Job, after, upTo int64, unreached bool) (all []
 	}
 }
 
-func requeue(tx *sql.Tx, j *job.Job, records []Record) error {
+func requeue(tx *sql.Tx, j *job.Job, records []Record, hold job.Credits) error {
+	before := *j
 	if j.Status.Finished() {
 		j.Reopen()
 		// A host that is down at the start of the new round should fail fast again.
 		if _, err := tx.Exec("DELETE FROM answered_hosts WHERE job = ?", j.No); err != nil {
 			return err
 		}
+	}
+	j.Held += hold
+	if err := checkKey(tx, &before, j); err != nil {
+		return err
 	}
 	keep, err := tx.Prepare("UPDATE items SET attempts = ? WHERE id = ?")
 	if err != nil {

@@ -113,7 +113,7 @@ func TestManyCanOpenANewFileAndWriteAtOnce(t *testing.T) {
 		})
 	}
 	must(t, group.Wait())
-	jobs, err := openAt(t, path).Jobs()
+	jobs, err := openAt(t, path).Jobs("", 100, 100)
 	if err != nil || len(jobs) != 8 || jobs[0].Status != job.Completed {
 		t.Errorf("got %d jobs, %v", len(jobs), err)
 	}
@@ -162,8 +162,8 @@ func TestARecordComesBackAsItWasCommitted(t *testing.T) {
 	if must(t, codec.Unpack(&page[0])); !reflect.DeepEqual(page[0], want) {
 		t.Errorf("got  %+v\nwant %+v", page[0], want)
 	}
-	if unbroken, err := s.UnbrokenResultsFrom(&j, 0); err != nil || len(unbroken) > 0 {
-		t.Errorf("got %d results past a pending item, %v", len(unbroken), err)
+	if listing, err := s.Listing(&j, 0, 9); err != nil || len(listing) != 2 || listing[0].Status != "" {
+		t.Errorf("got the listing %+v, %v", listing, err)
 	}
 }
 

@@ -1,16 +1,8 @@
 package job
 
 import (
-	"encoding/json"
-	"errors"
 	"math"
-	"net/url"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode"
-
-	"golang.org/x/net/http/httpguts"
 )
 
 // Catalog lists every setting. Flags, variables, the config file and JSON input all go through it.
@@ -18,8 +10,8 @@ func Catalog() []Setting { return slices.Clone(catalog) }
 
 var catalog = []Setting{
 	{Key: "formats", Flag: "format", Short: "f", Arg: "LIST", PerItem: true, Repeats: true,
-		Help:  "any of markdown, html, text, links, metadata",
-		field: list(func(s *Settings) *[]Format { return &s.Formats }, true, oneOf(Markdown, HTML, Text, Links, Metadata))},
+		Help:  "any of markdown, html, text, links, metadata, screenshot",
+		field: list(func(s *Settings) *[]Format { return &s.Formats }, true, oneOf(Markdown, HTML, Text, Links, Metadata, Screenshot))},
 	{Key: "main_content", Flag: "main-content", PerItem: true,
 		Help:  "keep the page's own content, without menus and footers",
 		field: scalar(func(s *Settings) *bool { return &s.MainContent }, "", ParseSwitch)},
@@ -40,6 +32,18 @@ var catalog = []Setting{
 		field: scalar(func(s *Settings) *RenderMode { return &s.Render }, "", oneOf(RenderNever, RenderAuto, RenderAlways))},
 	{Key: "js_render", PerItem: true,
 		field: scalar(func(s *Settings) *RenderMode { return &s.Render }, "", parseJSRender)},
+	{Key: "wait", Flag: "wait", Arg: "TIME", PerItem: true,
+		Help:  "use the browser, and wait this long once the page is ready",
+		field: scalar(func(s *Settings) *Duration { return &s.Wait }, "ms", parseSpan)},
+	{Key: "wait_for", Flag: "wait-for", Arg: "SELECTOR", PerItem: true,
+		Help:  "use the browser, and wait until this CSS selector matches",
+		field: scalar(func(s *Settings) *string { return &s.WaitFor }, "", anyText)},
+	{Key: "actions", Flag: "actions", Arg: "@FILE", PerItem: true,
+		Help:  "use the browser, and click, fill or scroll as this JSON list says",
+		field: field{fromText: func(s *Settings, texts []string) error { return actionsFromJSON(s, []byte(texts[len(texts)-1])) }, fromJSON: actionsFromJSON}},
+	{Key: "block_resources", Flag: "block", Arg: "LIST", PerItem: true, Repeats: true,
+		Help:  "what the browser does not load, or none (default images,fonts,media)",
+		field: blockField()},
 	{Key: "proxy", Flag: "proxy", Arg: "URL", PerItem: true, Adjustable: true, Repeats: true,
 		Help:  "an http, https or socks5 proxy; several, or @FILE, make a pool",
 		field: list(func(s *Settings) *[]string { return &s.Proxy }, false, parseProxy)},
@@ -113,138 +117,15 @@ var catalog = []Setting{
 	{Key: "keep", Flag: "keep", Arg: "TIME", Adjustable: true,
 		Help:  "how long the database keeps content after delivery, or forever",
 		field: scalar(func(s *Settings) *Duration { return &s.Keep }, "ms", parseKeep)},
+	{Key: "webhook", Flag: "webhook", Arg: "URL", Adjustable: true,
+		Help:  "send the job's events here, signed",
+		field: webhookField()},
+	{Key: "webhook_events", Flag: "webhook-events", Arg: "LIST", Adjustable: true, Repeats: true,
+		Help:  "the events to send (default batch.completed,batch.failed,batch.cancelled)",
+		field: webhookEventsField()},
 	{Key: "allow_private", Flag: "allow-private", Adjustable: true,
 		Help:  "let public pages lead to loopback and private addresses",
 		field: scalar(func(s *Settings) *bool { return &s.AllowPrivate }, "", ParseSwitch)},
 	{Key: "fetch_price", field: scalar(func(s *Settings) *Credits { return &s.FetchPrice }, "", parseCredits)},
 	{Key: "browser_price", field: scalar(func(s *Settings) *Credits { return &s.BrowserPrice }, "", parseCredits)},
-}
-
-// extractFromText reads NAME=SELECTOR pairs, and JSON objects of rules.
-func extractFromText(s *Settings, texts []string) error {
-	var all Fields
-	for _, text := range texts {
-		var more Fields
-		if strings.HasPrefix(strings.TrimSpace(text), "{") {
-			if err := json.Unmarshal([]byte(text), &more); err != nil {
-				return err
-			}
-		} else {
-			field, err := ParseField(text)
-			if err != nil {
-				return err
-			}
-			more = Fields{field}
-		}
-		for _, field := range more {
-			if slices.ContainsFunc(all, func(f Field) bool { return f.Name == field.Name }) {
-				return errors.New("the field " + strconv.Quote(field.Name) + " is named twice")
-			}
-			all = append(all, field)
-		}
-	}
-	s.Extract = all
-	return nil
-}
-
-// headersFromText adds to the headers of earlier sources, name by name.
-func headersFromText(s *Settings, lines []string) (err error) {
-	for _, line := range lines {
-		if strings.HasPrefix(line, "{") {
-			if err := headersFromJSON(s, []byte(line)); err != nil {
-				return err
-			}
-			continue
-		}
-		name, value, found := strings.Cut(line, ":")
-		if !found {
-			return errors.New(`want "Name: value"`)
-		}
-		if s.Headers, err = s.Headers.with(name, value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func headersFromJSON(s *Settings, value []byte) error {
-	if value[0] != '{' {
-		lines, err := listTexts(value)
-		if err != nil {
-			return err
-		}
-		return headersFromText(s, lines)
-	}
-	var pairs map[string]json.RawMessage
-	if err := json.Unmarshal(value, &pairs); err != nil {
-		return err
-	}
-	for name, raw := range pairs {
-		text, err := scalarText(raw, "")
-		if err != nil {
-			return errors.New("want an object of names and values")
-		}
-		if s.Headers, err = s.Headers.with(name, text); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func parseJSRender(text string) (RenderMode, error) {
-	on, err := ParseSwitch(text)
-	if on {
-		return RenderAlways, nil
-	}
-	return RenderNever, err
-}
-
-func parseProxy(text string) (string, error) {
-	if !strings.Contains(text, "://") {
-		text = "http://" + text
-	}
-	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || len(u.Path) > 1 || u.RawQuery+u.Fragment != "" ||
-		!slices.Contains([]string{"http", "https", "socks5", "socks5h"}, u.Scheme) {
-		return "", errors.New("want http://, https:// or socks5://[user:password@]host:port, with any / ? # or % in the password percent-encoded")
-	}
-	return u.String(), nil
-}
-
-func parseUserAgent(text string) (string, error) {
-	if text == "" || !httpguts.ValidHeaderFieldValue(text) {
-		return "", errors.New("want one line of text")
-	}
-	return text, nil
-}
-
-func parsePageSize(text string) (Size, error) {
-	// One result is one row, and SQLite's rows end at 1 GB.
-	size, err := parseSize(text)
-	if size > 512<<20 {
-		err = errors.New("want at most 512MiB")
-	}
-	return size, err
-}
-
-func parseName(text string) (string, error) {
-	if text == "last" || len(text) > 200 || strings.ContainsFunc(text, unicode.IsControl) {
-		return "", errors.New(`want one line of at most 200 bytes, other than "last"`)
-	}
-	return text, nil
-}
-
-func parseRate(text string) (float64, error) {
-	rate, err := strconv.ParseFloat(strings.TrimSuffix(text, "/s"), 64)
-	if err != nil || !(rate >= 1e-4 && rate <= 1e6) {
-		return 0, errors.New("want requests a second, such as 5 or 0.5")
-	}
-	return rate, nil
-}
-
-func parseKeep(text string) (Duration, error) {
-	if strings.EqualFold(text, "forever") {
-		return Forever, nil
-	}
-	return parseSpan(text)
 }

@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-// appendQuoted appends text as a JSON string. Bytes that are not UTF-8 become U+FFFD. Besides what JSON
+// AppendQuoted appends text as a JSON string. Bytes that are not UTF-8 become U+FFFD. Besides what JSON
 // demands, it escapes the characters that terminals obey and those at which some readers split lines.
-func appendQuoted(dst, text []byte) []byte {
+func AppendQuoted(dst, text []byte) []byte {
 	// Room is made a piece at a time, for the worst case of six bytes for each one.
 	const piece = 4 << 10
 	dst = append(slices.Grow(dst, len(text)+len(text)/8+2), '"')

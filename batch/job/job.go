@@ -1,11 +1,6 @@
 package job
 
-import (
-	"bytes"
-	"encoding/json"
-	"math"
-	"time"
-)
+import "time"
 
 // A Status is a job's place in its life: queued, running or paused, and then completed, failed,
 // or cancelling and cancelled.
@@ -22,6 +17,11 @@ const (
 	Cancelled  Status = "cancelled"
 )
 
+// JobStatuses lists them all.
+func JobStatuses() []Status {
+	return []Status{Queued, Running, Paused, Cancelling, Completed, Failed, Cancelled}
+}
+
 // Finished reports whether every item has a result and no more can be added.
 func (s Status) Finished() bool { return s == Completed || s == Failed || s == Cancelled }
 
@@ -30,11 +30,12 @@ type StopReason string
 
 // The reasons to stop.
 const (
-	StopCreditBudget     StopReason = "credit_budget"
-	StopTimeLimit        StopReason = "time_limit"
-	StopStorageLimit     StopReason = "storage_limit"
-	StopFailureThreshold StopReason = "failure_threshold"
-	StopCancelled        StopReason = "cancelled"
+	StopCreditBudget        StopReason = "credit_budget"
+	StopInsufficientCredits StopReason = "insufficient_credits"
+	StopTimeLimit           StopReason = "time_limit"
+	StopStorageLimit        StopReason = "storage_limit"
+	StopFailureThreshold    StopReason = "failure_threshold"
+	StopCancelled           StopReason = "cancelled"
 )
 
 // Status is the one in which a job finishes, having stopped for this reason or for none.
@@ -56,6 +57,8 @@ type Origin string
 const (
 	FromRun    Origin = "run"
 	FromSubmit Origin = "submit"
+	FromAPI    Origin = "api"
+	FromScrape Origin = "scrape" // one URL that a client waits for; it is never listed, and is deleted after
 )
 
 // A Destination is where a job's results go. With neither File nor Dir they go to stdout.
@@ -88,21 +91,6 @@ func (p Progress) Completed() int64 { return p.Succeeded + p.Failed + p.Cancelle
 // Remaining counts the items that have no result yet.
 func (p Progress) Remaining() int64 { return p.Total - p.Completed() }
 
-// MarshalJSON adds the counts that follow from the others.
-func (p Progress) MarshalJSON() ([]byte, error) {
-	type counts Progress
-	percent := 0.0
-	if p.Total > 0 {
-		percent = math.Floor(1000*float64(p.Completed())/float64(p.Total)) / 10
-	}
-	return json.Marshal(struct {
-		counts
-		Completed int64   `json:"completed"`
-		Remaining int64   `json:"remaining"`
-		Percent   float64 `json:"percent_complete"`
-	}{counts(p), p.Completed(), p.Remaining(), percent})
-}
-
 // A Job is a stored batch of items, as it stood when it was read. A time is zero until its event.
 type Job struct {
 	No            int64 // the store's key; later jobs have higher ones
@@ -116,6 +104,10 @@ type Job struct {
 	InputKey      string // the same for jobs made from the same input
 	ResumeKey     string // the same for jobs that would also give the same results
 	Series        string // the history that it is compared with, if any
+	Terms         Terms
+	Held          Credits // of its key's allowance
+	Announcement  Announcement
+	Webhook       Delivery // of this round's closing event, or if that is not wanted its latest
 	Warnings      []string
 	Progress      Progress
 	Estimate      Credits       // the highest possible cost
@@ -129,54 +121,14 @@ type Job struct {
 	Expired                                                   bool
 }
 
-// MarshalJSON gives the job object, in which secrets are masked.
-func (j Job) MarshalJSON() ([]byte, error) {
-	var errorCode, errorMessage string
-	if j.Status == Failed {
-		errorCode, errorMessage = "ERR::LIMIT::FAILURE_THRESHOLD", "the number of failed items reached failure_threshold"
+// ExpiresNoSoonerThan is when the results expire, or for a job that has not ended, the earliest that they can.
+// It is zero if they are kept forever.
+func (j *Job) ExpiresNoSoonerThan() time.Time {
+	switch {
+	case !j.ExpiresAt.IsZero() || j.Settings.Keep == Forever:
+		return j.ExpiresAt
+	case j.Terms.KeepUntil > time.Now().Add(time.Duration(j.Settings.Keep)).UnixMilli():
+		return time.UnixMilli(j.Terms.KeepUntil)
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(struct {
-		ID            string      `json:"id"`
-		Name          *string     `json:"name"`
-		Status        Status      `json:"status"`
-		Open          bool        `json:"open"`
-		StoppedReason *StopReason `json:"stopped_reason"`
-		ErrorCode     *string     `json:"error_code"`
-		ErrorMessage  *string     `json:"error_message"`
-		Warnings      []string    `json:"warnings"`
-		Params        Settings    `json:"params"`
-		TotalItems    int64       `json:"total_items"`
-		Concurrency   int         `json:"concurrency"`
-		Priority      int         `json:"priority"`
-		MaxAttempts   int         `json:"max_attempts"`
-		Estimate      Credits     `json:"estimated_credits"`
-		Output        *string     `json:"output"`
-		SubmittedAt   *time.Time  `json:"submitted_at"`
-		StartedAt     *time.Time  `json:"started_at"`
-		FinishedAt    *time.Time  `json:"finished_at"`
-		DeliveredAt   *time.Time  `json:"delivered_at"`
-		ExpiresAt     *time.Time  `json:"results_expire_at"`
-		Expired       bool        `json:"results_expired"`
-		Progress      Progress    `json:"progress"`
-	}{
-		j.ID, orNull(j.Settings.Name), j.Status, j.Open, orNull(j.StoppedReason), orNull(errorCode), orNull(errorMessage),
-		append([]string{}, j.Warnings...), j.Settings.Masked(), j.Progress.Total,
-		j.Settings.Concurrency, j.Settings.Priority, j.Settings.MaxAttempts, j.Estimate, orNull(j.Destination.Path()),
-		stamp(j.SubmittedAt), stamp(j.StartedAt), stamp(j.FinishedAt), stamp(j.DeliveredAt), stamp(j.ExpiresAt),
-		j.Expired, j.Progress,
-	})
-	return out.Bytes(), err
+	return time.Now().Add(time.Duration(j.Settings.Keep))
 }
-
-func orNull[T comparable](value T) *T {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return &value
-}
-
-func stamp(t time.Time) *time.Time { return orNull(t.UTC().Truncate(time.Second)) }

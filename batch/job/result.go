@@ -84,7 +84,7 @@ func (r *Result) RequestID() string {
 func (r *Result) AppendJSON(dst []byte) []byte {
 	dst = appendNumber(dst, `{"seq":`, r.Seq)
 	dst = appendOptional(dst, `,"external_id":`, r.ExternalID)
-	dst = appendQuoted(append(dst, `,"url":`...), []byte(r.URL))
+	dst = AppendQuoted(append(dst, `,"url":`...), []byte(r.URL))
 	dst = appendOptional(dst, `,"final_url":`, r.FinalURL)
 	dst = appendOptional(dst, `,"status":`, string(r.Status))
 	dst = appendOptional(dst, `,"change":`, string(r.Change))
@@ -103,13 +103,13 @@ func (r *Result) AppendJSON(dst []byte) []byte {
 	}
 	if f := r.Failure; f != nil {
 		dst = appendOptional(dst, `,"error":{"code":`, string(f.Code))
-		dst = appendQuoted(append(dst, `,"message":`...), []byte(f.Message))
+		dst = AppendQuoted(append(dst, `,"message":`...), []byte(f.Message))
 		dst = append(strconv.AppendBool(append(dst, `,"retryable":`...), f.Retryable), '}')
 	}
 	if len(r.Warnings) > 0 {
 		dst = append(dst, `,"warnings":[`...)
 		for _, warning := range r.Warnings {
-			dst = append(appendQuoted(dst, []byte(warning)), ',')
+			dst = append(AppendQuoted(dst, []byte(warning)), ',')
 		}
 		dst[len(dst)-1] = ']'
 	}
@@ -134,7 +134,7 @@ func (c *Content) AppendJSON(dst []byte) []byte {
 		dst = append(append(append(dst, '"'), part.Format...), `":`...)
 		switch part.Kind {
 		case TextPart:
-			dst = appendQuoted(dst, data)
+			dst = AppendQuoted(dst, data)
 		case JSONPart:
 			dst = append(dst, data...)
 		case BinaryPart:
@@ -152,7 +152,7 @@ func appendOptional(dst []byte, key, text string) []byte {
 	if text == "" {
 		return dst
 	}
-	return appendQuoted(append(dst, key...), []byte(text))
+	return AppendQuoted(append(dst, key...), []byte(text))
 }
 
 // Unreached gives the result of an item that was never tried, because it is invalid or its job stopped.

@@ -16,7 +16,7 @@ func FuzzQuotedTextDecodesAsWithEncodingJSON(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		quoted, kept := bytes.CutPrefix(appendQuoted([]byte("x"), text), []byte("x"))
+		quoted, kept := bytes.CutPrefix(AppendQuoted([]byte("x"), text), []byte("x"))
 		reference, _ := json.Marshal(string(text))
 		var got, want string
 		if !kept || json.Unmarshal(quoted, &got) != nil || json.Unmarshal(reference, &want) != nil || got != want {
@@ -30,11 +30,11 @@ func FuzzQuotedTextDecodesAsWithEncodingJSON(f *testing.F) {
 
 func BenchmarkQuote(b *testing.B) {
 	page := strings.Repeat("<li class=\"item\"><a href=\"/products/kettle\">A kettle for the café, with a lid</a></li>\n", 3500)
-	b.Run("appendQuoted", func(b *testing.B) {
+	b.Run("AppendQuoted", func(b *testing.B) {
 		b.SetBytes(int64(len(page)))
 		text, dst := []byte(page), []byte(nil)
 		for b.Loop() {
-			dst = appendQuoted(dst[:0], text)
+			dst = AppendQuoted(dst[:0], text)
 		}
 	})
 	b.Run("encoding/json", func(b *testing.B) {

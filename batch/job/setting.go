@@ -59,7 +59,7 @@ func scalar[T comparable](at func(*Settings) *T, unit string, parse func(string)
 			return set(s, text)
 		},
 		show: func(s *Settings) string {
-			if orNull(*at(s)) == nil {
+			if OrNull(*at(s)) == nil {
 				return ""
 			}
 			return fmt.Sprint(*at(s))

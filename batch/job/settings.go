@@ -1,7 +1,9 @@
 package job
 
 import (
+	"errors"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 )
@@ -19,6 +21,7 @@ const (
 // ItemSettings are the settings that an item can override.
 type ItemSettings struct {
 	Shape
+	Browsing
 	Render       RenderMode `json:"render"`
 	Proxy        []string   `json:"proxy,omitempty"`
 	Headers      Headers    `json:"headers,omitempty"`
@@ -50,6 +53,7 @@ type Settings struct {
 	SkipInvalid      bool     `json:"skip_invalid"`
 	Since            string   `json:"since,omitempty"`
 	Keep             Duration `json:"keep"`
+	Webhook          Webhook  `json:"webhook,omitzero"`
 	AllowPrivate     bool     `json:"allow_private"`
 	FetchPrice       Credits  `json:"fetch_price"`
 	BrowserPrice     Credits  `json:"browser_price"`
@@ -103,6 +107,14 @@ func (s *Settings) ForItem(overrides string, trusted bool) (ItemSettings, error)
 	if err == nil {
 		err = patch.Apply(&own)
 	}
+	screenshot := slices.Contains(own.Formats, Screenshot)
+	switch {
+	case err != nil || !screenshot && own.Wait == 0 && own.WaitFor == "" && len(own.Actions) == 0:
+	case own.Render != RenderNever:
+		own.Render = RenderAlways
+	case screenshot || !patch.Sets("render") && !patch.Sets("js_render"): // an item can opt out of its job's waits and actions
+		err = errors.New("render: screenshot, wait, wait_for and actions need a browser, and render is never")
+	}
 	return own.ItemSettings, err
 }
 
@@ -116,7 +128,8 @@ func (s Settings) Masked() Settings {
 	for _, proxy := range s.Proxy {
 		proxies = append(proxies, HideCredentials(proxy))
 	}
-	s.Headers, s.Proxy = headers, proxies
+	s.Headers, s.Proxy, s.Actions = headers, proxies, s.Actions.Masked()
+	s.Webhook = s.Webhook.Masked()
 	return s
 }
 
@@ -135,4 +148,10 @@ func (s *Settings) Prices(mode RenderMode) (least, most Credits) {
 		return s.FetchPrice, max(s.FetchPrice, s.BrowserPrice)
 	}
 	return s.FetchPrice, s.FetchPrice
+}
+
+// Diverted reports whether the item's own settings could send the job's credentials somewhere else.
+func (s *Settings) Diverted(item *Item) bool {
+	patch, _ := parseOverrides(item.Overrides) // bad ones are the item's problem
+	return len(s.Headers.Credentials()) > 0 && (patch.Sets("proxy") || patch.Sets("header_hosts"))
 }

@@ -35,6 +35,17 @@ func (j *Job) Pause() error {
 	return nil
 }
 
+// Unpause puts a paused job back in the queue.
+func (j *Job) Unpause() error {
+	if j.Status.Finished() || j.Status == Cancelling {
+		return j.Refuse("is %s, and cannot be resumed", j.Status)
+	}
+	if j.Status == Paused {
+		j.Status = Queued
+	}
+	return nil
+}
+
 // Cancel asks for the job to end without the items that have not started.
 func (j *Job) Cancel() error {
 	if j.Status.Finished() {
@@ -62,6 +73,9 @@ func (j *Job) Settle(now time.Time) {
 	}
 	if !j.Open && j.Progress.Remaining() == 0 {
 		j.Status, j.FinishedAt = j.StoppedReason.Status(), now
+		if j.Held = 0; j.Origin == FromAPI { // it has no output to wait for
+			j.Deliver(now)
+		}
 	}
 }
 
@@ -76,13 +90,14 @@ func (j *Job) Deliver(now time.Time) {
 func (j *Job) Reopen() {
 	j.Status, j.StoppedReason = Queued, ""
 	j.FinishedAt, j.DeliveredAt = time.Time{}, time.Time{}
+	j.Announcement, j.Terms.StopAt = j.FirstAnnouncement(), time.Time{}
 	j.Round++
 }
 
 // CheckContent refuses a job whose results have expired.
 func (j *Job) CheckContent() error {
 	if j.Expired {
-		return j.Refuse("has no results any more: they expired %s after delivery; run its input again, with a longer --keep", j.Settings.Keep)
+		return j.Refuse("has no results any more: they expired on %s; run its input again, with a longer --keep", j.ExpiresAt.Format(time.DateTime))
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 )
@@ -136,7 +135,7 @@ func (s *story) checkBooks() {
 	equal(s.t, "counters", counters, rows)
 	equal(s.t, "items", total, s.items)
 	equal(s.t, "overspent", overspent, false)
-	if strings.Contains("completed failed cancelled", status) {
+	if slices.Contains([]string{"completed", "failed", "cancelled"}, status) {
 		equal(s.t, "items left in a finished job", remaining, 0)
 	}
 }

@@ -5,7 +5,7 @@ CREATE TABLE jobs (
     no             INTEGER PRIMARY KEY AUTOINCREMENT,
     id             TEXT NOT NULL UNIQUE,
     name           TEXT NOT NULL,
-    origin         TEXT NOT NULL,              -- how it was made: run or submit
+    origin         TEXT NOT NULL,              -- how it was made: run, submit, api or scrape
     hidden         TEXT NOT NULL DEFAULT '',   -- importing or deleting: swept if no process holds the job's lock
     status         TEXT NOT NULL,
     open           INTEGER NOT NULL,
@@ -17,7 +17,11 @@ CREATE TABLE jobs (
     input_key      TEXT NOT NULL,              -- hash of the input
     resume_key     TEXT NOT NULL,              -- hash of the input and of the settings that shape results
     series         TEXT NOT NULL,              -- the history that --since compares with
-    api_key        INTEGER REFERENCES api_keys,
+    terms          TEXT NOT NULL,              -- JSON: the dialect, key and deadlines of a job from the API
+    api_key        INTEGER AS (terms ->> 'key'),
+    idempotency    TEXT AS (terms ->> 'idempotency'),
+    held_micro     INTEGER NOT NULL,           -- of its key's allowance
+    announcement   TEXT NOT NULL,              -- when its closing event is written
     next_seq       INTEGER NOT NULL,           -- items from here on belong to an append that has not finished
     last_commit    INTEGER NOT NULL,
     round          INTEGER NOT NULL,           -- how often it was retried
@@ -40,6 +44,9 @@ CREATE TABLE jobs (
     expired        INTEGER NOT NULL DEFAULT 0  -- 1 while its items and results are being deleted, 2 after
 );
 CREATE INDEX jobs_by_name ON jobs (name);
+CREATE INDEX jobs_unfinished ON jobs (api_key) WHERE finished_at IS NULL;
+CREATE INDEX jobs_undelivered ON jobs (no) WHERE delivered_at IS NULL;
+CREATE INDEX jobs_by_idempotency ON jobs (idempotency) WHERE idempotency IS NOT NULL;
 CREATE INDEX jobs_by_series ON jobs (series);
 CREATE INDEX jobs_by_resume_key ON jobs (resume_key);
 
@@ -116,35 +123,48 @@ CREATE TABLE history_sources (
     PRIMARY KEY (series, job)
 ) WITHOUT ROWID;
 
--- Keys of the HTTP API, with the part of their allowance that jobs hold.
+-- Keys of the HTTP API. What a key holds is the sum over its unfinished jobs.
 CREATE TABLE api_keys (
-    no              INTEGER PRIMARY KEY AUTOINCREMENT,
-    name            TEXT NOT NULL,
-    hash            BLOB NOT NULL UNIQUE,
-    scopes          TEXT NOT NULL,
-    limits          TEXT NOT NULL,             -- JSON
-    month           TEXT NOT NULL,
-    spent_micro     INTEGER NOT NULL,
-    reserved_micro  INTEGER NOT NULL,
-    created_at      INTEGER NOT NULL,
-    revoked_at      INTEGER
+    no          INTEGER PRIMARY KEY AUTOINCREMENT,
+    name        TEXT NOT NULL,
+    hash        BLOB NOT NULL UNIQUE,          -- SHA-256
+    scopes      TEXT NOT NULL,                 -- JSON array
+    limits      TEXT NOT NULL,                 -- JSON
+    month       TEXT NOT NULL DEFAULT '',      -- in which spent_micro was spent
+    spent_micro INTEGER NOT NULL DEFAULT 0,
+    created_at  INTEGER NOT NULL,
+    revoked_at  INTEGER
 );
 
--- Webhook events, written in the transaction that causes them. A process claims a row before it delivers it.
-CREATE TABLE outbox (
-    no            INTEGER PRIMARY KEY AUTOINCREMENT,
-    job           INTEGER NOT NULL,
-    round         INTEGER NOT NULL,
-    event         TEXT NOT NULL,
-    dialect       TEXT NOT NULL,
-    result        INTEGER,
-    status        TEXT NOT NULL,
-    attempts      INTEGER NOT NULL,
-    created_at    INTEGER NOT NULL,
-    due_at        INTEGER,
-    claimed_until INTEGER
+CREATE TABLE secrets (
+    name  TEXT PRIMARY KEY,
+    value TEXT NOT NULL
 );
-CREATE INDEX outbox_due ON outbox (due_at) WHERE due_at IS NOT NULL;
+
+CREATE TABLE webhook_endpoints (
+    id         TEXT PRIMARY KEY,
+    webhook    TEXT NOT NULL,                  -- JSON, with its secret
+    created_at INTEGER NOT NULL
+);
+
+-- Webhook events, written in the transaction that causes them and encoded in their job's dialect when they are sent.
+-- A process claims a row by moving due_at past the time that a try can take.
+CREATE TABLE outbox (
+    no           INTEGER PRIMARY KEY AUTOINCREMENT,
+    job          INTEGER NOT NULL,
+    round        INTEGER NOT NULL,
+    event        TEXT NOT NULL,
+    result       INTEGER,                      -- for an item's event
+    ending       TEXT,                         -- JSON, for a closing event: the job's status and counters
+    status       TEXT NOT NULL DEFAULT 'pending',
+    attempts     INTEGER NOT NULL DEFAULT 0,
+    last_error   TEXT,
+    created_at   INTEGER NOT NULL,
+    first_try_at INTEGER,
+    due_at       INTEGER                       -- NULL once it is delivered or given up
+);
+CREATE INDEX outbox_by_job ON outbox (job, round);
+CREATE INDEX outbox_due ON outbox (job, due_at) WHERE due_at IS NOT NULL;
 
 -- Content never expires before delivery, nor in the newest delivered job of a name that --since follows.
 CREATE VIEW job_records AS
@@ -153,8 +173,10 @@ SELECT j.*, CASE
     WHEN j.expired = 0
         AND EXISTS (SELECT 1 FROM jobs WHERE series = 'name:' || j.name)
         AND NOT EXISTS (SELECT 1 FROM jobs WHERE name = j.name AND no > j.no AND delivered_at IS NOT NULL) THEN NULL
-    ELSE j.delivered_at + j.keep_ms
-    END AS expires_at
+    ELSE max(j.delivered_at + j.keep_ms, coalesce(j.terms ->> 'keep_until', 0))
+    END AS expires_at,
+    (SELECT json_object('status', status, 'attempts', attempts) FROM outbox
+        WHERE job = j.no AND round = j.round AND event != 'batch.started' ORDER BY no DESC LIMIT 1) AS webhook
 FROM jobs j;
 
 -- For people who open the file in sqlite3.

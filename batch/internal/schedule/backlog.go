@@ -1,6 +1,6 @@
 package schedule
 
-// A backlog holds rising seqs as runs with an even step. A host's share of a sorted list, or of one that goes
+// A backlog holds seqs as runs with an even step. A host's share of a sorted list, or of one that goes
 // round its hosts in turn, is then one run however long it is.
 type backlog struct {
 	runs []run

@@ -61,12 +61,15 @@ func (h *host) newRound(now time.Time, t *Task) bool {
 }
 
 // noteAnswer takes in an answer that shows the host at work.
-func (h *host) noteAnswer(now time.Time, t *Task) {
+func (h *host) noteAnswer(t *Task) {
 	h.served, h.known = h.served+1, true
 	if t.at == t.home {
 		h.lastGood = t.Item.URL
 	}
 	h.streak, h.throttledRounds = 0, 0
+	if t.startedAt.After(h.downSince) {
+		h.downSince, h.failedProbes = time.Time{}, 0
+	}
 	h.window = max(h.window, min(h.window+1, t.at.queue.limits.PerHost))
 	if t.startedAt.After(h.cutAt) {
 		h.speedUp()
@@ -116,11 +119,12 @@ func (s *Scheduler) noteStrangerSilent(now time.Time, t *Task, failure *job.Fail
 		return
 	}
 	h.silentRounds++
-	if h.silentRounds < t.at.queue.silentRounds() {
+	switch {
+	case h.silentRounds < t.at.queue.silentRounds():
 		h.rest(now.Add(s.delay(h.silentRounds, longestProbeGap)))
-	} else if failure.Retryable {
+	case failure.Retryable:
 		h.giveUp(job.FailForNow(job.CodeHostDown, "%s never answered: %s", h.name, failure.Message))
-	} else {
+	default:
 		h.giveUp(failure)
 	}
 }

@@ -87,6 +87,9 @@ func (l *lane) before(other *lane) bool {
 	if l.urgent != other.urgent {
 		return l.urgent
 	}
+	if l.queue.limits.Sticky && l.inFlight != other.inFlight {
+		return l.inFlight < other.inFlight
+	}
 	if l.timeLeft != other.timeLeft {
 		return l.timeLeft > other.timeLeft
 	}

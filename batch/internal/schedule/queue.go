@@ -21,6 +21,9 @@ const (
 type Limits struct {
 	Concurrency, PerHost, MaxAttempts int
 	Rate                              float64 // requests a second on one host; zero for no limit
+	// Sticky gives a slot that comes free to the same host again, and other slots to hosts that have none.
+	// A browser keeps a tab for each host, and a new tab costs three times as much as a kept one.
+	Sticky bool
 }
 
 // A Queue is one job's pending items.
@@ -34,6 +37,7 @@ type Queue struct {
 	ready     orderedHeap[*lane]
 	untouched []*lane
 	touchNext bool
+	warm      []string // in a sticky queue, the hosts of the latest requests to end
 
 	inFlight, runs, loadedBytes int
 }
@@ -52,6 +56,9 @@ func (s *Scheduler) NewQueue(limits Limits, load func(seqs []int64) ([]job.Item,
 // HasRoom reports whether the window can take more items.
 func (q *Queue) HasRoom() bool { return len(q.lanes) < maxLanes && q.runs < maxRuns }
 
+// Empty reports whether every item that was added has ended.
+func (q *Queue) Empty() bool { return len(q.lanes) == 0 }
+
 // InFlight counts the tasks that await Done.
 func (q *Queue) InFlight() int { return q.inFlight }
 
@@ -66,12 +73,12 @@ func (q *Queue) Vouch(host string) bool {
 	return true
 }
 
-// Add queues items, whose seqs are higher than those of all before them.
+// Add queues items.
 func (q *Queue) Add(now time.Time, items []job.Item) {
 	touched := map[*lane]bool{}
 	for i := range items {
 		item := &items[i]
-		l := q.lane(item.Host)
+		l := q.lane(now, item.Host)
 		touched[l] = true
 		if l.backlog.size == 0 && len(l.fresh) < firstLoaded && q.loadedBytes < maxLoadedBytes {
 			l.fresh = append(l.fresh, *item)
@@ -79,7 +86,7 @@ func (q *Queue) Add(now time.Time, items []job.Item) {
 		} else if l.backlog.add(item.Seq) {
 			q.runs++
 		}
-		if l.host.lastStart.IsZero() && !l.untouched {
+		if l.host.lastStart.IsZero() && !l.untouched && !q.limits.Sticky {
 			l.untouched, q.untouched = true, append(q.untouched, l)
 		}
 	}
@@ -91,10 +98,10 @@ func (q *Queue) Add(now time.Time, items []job.Item) {
 	}
 }
 
-func (q *Queue) lane(name string) *lane {
+func (q *Queue) lane(now time.Time, name string) *lane {
 	l := q.lanes[name]
 	if l == nil {
-		l = &lane{queue: q, host: q.scheduler.host(name)}
+		l = &lane{queue: q, host: q.scheduler.host(now, name)}
 		l.host.lanes = append(l.host.lanes, l)
 		q.lanes[name] = l
 	}
@@ -151,6 +158,11 @@ func (q *Queue) Next(now time.Time, admit func(*job.Item) bool) (*Task, error) {
 // pick takes turns between the lane with the most time left and a host that has not been asked yet,
 // so that neither a large host nor a hanging one is found late.
 func (q *Queue) pick() *lane {
+	for len(q.warm) > 0 {
+		if l := q.lanes[shift(&q.warm)]; l != nil && l.inReady.index > 0 {
+			return l
+		}
+	}
 	best, _ := q.ready.first()
 	for len(q.untouched) > 0 && !q.untouched[0].host.lastStart.IsZero() {
 		shift(&q.untouched)

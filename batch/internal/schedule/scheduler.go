@@ -62,7 +62,7 @@ func (s *Scheduler) NextWake() (at time.Time) {
 	return at
 }
 
-func (s *Scheduler) host(name string) *host {
+func (s *Scheduler) host(now time.Time, name string) *host {
 	h := s.hosts[name]
 	if h == nil {
 		h = &host{name: name, window: firstWindow}
@@ -71,6 +71,10 @@ func (s *Scheduler) host(name string) *host {
 	if h.idle != nil {
 		s.idle.Remove(h.idle)
 		h.idle = nil
+		// A host that nobody has asked for a while gets a fresh start, though not a faster pace.
+		if now.Sub(later(h.lastStart, h.restsUntil)) > strangerPatience {
+			h.health, h.servedAtCut, h.window, h.crawlDelay = health{}, 0, firstWindow, 0
+		}
 	}
 	return h
 }

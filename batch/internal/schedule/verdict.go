@@ -35,13 +35,16 @@ func (q *Queue) Done(now time.Time, t *Task, o Outcome) (ended bool) {
 	} else {
 		switch o.Contact {
 		case job.Answered:
-			h.noteAnswer(now, t)
+			h.noteAnswer(t)
 		case job.Throttled:
 			s.noteThrottle(now, t, o.RetryAfter)
 		}
 		if ended = q.rule(now, t, o); ended {
 			t.leave(now)
 		}
+	}
+	if q.limits.Sticky {
+		q.warm = append(q.warm[max(0, len(q.warm)-q.limits.Concurrency):], h.name)
 	}
 	h.arm(now)
 	return ended
@@ -61,7 +64,7 @@ func (q *Queue) Abandon(t *Task) {
 func (q *Queue) rule(now time.Time, t *Task, o Outcome) (ended bool) {
 	s, l, h := q.scheduler, t.at, t.at.host
 	if o.NextHost != "" {
-		t.at = q.lane(o.NextHost)
+		t.at = q.lane(now, o.NextHost)
 		t.at.again = append(t.at.again, t)
 		t.at.arm(now)
 		return false
@@ -142,7 +145,7 @@ func (t *Task) restart(now time.Time) {
 // With a nil failure, the item is fetched again at no cost.
 func (q *Queue) Again(now time.Time, t *Task, failure *job.Failure) (ended bool) {
 	t.Attempts--
-	t.Failure, t.home = failure, q.lane(t.Item.Host)
+	t.Failure, t.home = failure, q.lane(now, t.Item.Host)
 	t.at = t.home
 	t.home.open++
 	if failure == nil {

@@ -16,20 +16,21 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
 
-	"github.com/sheaf/sheaf/batch"
 	"github.com/sheaf/sheaf/batch/input"
 	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/render/browser"
 )
 
 // A config is what the config file and the variables say.
 type config struct {
 	file, variables job.Patch
 	db              string
+	browser         browser.Options
 }
 
 // loadConfig reads the config file and the variables, and fills in the global flags that were not given.
 func (a *app) loadConfig(cmd *cobra.Command) (err error) {
-	if cmd.GroupID == "" { // help, version and completion work whatever is wrong with the config
+	if cmd.GroupID == "" && (!cmd.HasParent() || cmd.Parent().GroupID == "") { // help, version and completion work whatever is wrong with the config
 		return nil
 	}
 	if a.config.variables, err = settingsFromVariables(); err != nil {
@@ -66,23 +67,24 @@ func (c *config) parse(path, text string) error {
 		return err
 	}
 	members := map[string]json.RawMessage{}
+	own := map[string]*string{"db": &c.db, "browser": &c.browser.Path, "browser_url": &c.browser.URL}
 	for key, value := range values {
-		db, isText := value.(string)
-		if job.NormalKey(key) != "db" {
-			encoded, err := json.Marshal(value)
-			if err != nil {
-				return fmt.Errorf("%s: %w", key, err)
-			}
-			members[key] = encoded
-		} else if !isText {
-			return errors.New("db: want a file name in quotes")
-		} else if rest, home := strings.CutPrefix(db, "~/"); home {
-			c.db = filepath.Join(xdg.Home, rest)
-		} else if c.db = db; !filepath.IsAbs(db) {
-			c.db = filepath.Join(filepath.Dir(path), db)
+		var err error
+		if field := own[job.NormalKey(key)]; field == nil {
+			members[key], err = json.Marshal(value)
+		} else if *field, _ = value.(string); *field == "" {
+			err = errors.New("want text in quotes")
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", key, err)
 		}
 	}
-	patch, err := job.ParseObject(members, job.InJob, "db")
+	if rest, inHome := strings.CutPrefix(c.db, "~/"); inHome {
+		c.db = filepath.Join(xdg.Home, rest)
+	} else if c.db != "" && !filepath.IsAbs(c.db) {
+		c.db = filepath.Join(filepath.Dir(path), c.db)
+	}
+	patch, err := job.ParseObject(members, job.InJob, "db", "browser", "browser_url")
 	if err != nil {
 		return err
 	}
@@ -93,7 +95,7 @@ func (c *config) parse(path, text string) error {
 
 // settingsFromVariables reads SHEAF_ and the name of a flag or a key. A list has one value a line.
 func settingsFromVariables() (patch job.Patch, err error) {
-	known := []string{"db", "config", "quiet"}
+	known := []string{"db", "config", "quiet", "browser", "browser_url", "webhook_secret"}
 	for _, setting := range job.Catalog() {
 		for _, name := range slices.Compact([]string{setting.Key, job.NormalKey(setting.Flag)}) {
 			known = append(known, name)
@@ -131,47 +133,6 @@ func (a *app) settings(base job.Settings, patches ...job.Patch) (job.Settings, e
 			return base, err
 		}
 	}
+	signWithVariable(&base)
 	return base, nil
-}
-
-// namedDB is the database that a flag or a variable names, if any. Commands that sheaf suggests must repeat it.
-func (a *app) namedDB() string { return cmp.Or(a.db, os.Getenv("SHEAF_DB")) }
-
-func (a *app) dbPath() string {
-	return cmp.Or(a.namedDB(), a.config.db, filepath.Join(xdg.DataHome, "sheaf", "sheaf.db"))
-}
-
-// withService runs do with the database open.
-func (a *app) withService(do func(*batch.Service) error) error {
-	service, err := batch.Open(a.dbPath(), batch.Options{})
-	if err != nil {
-		return err
-	}
-	err = do(service)
-	if closeErr := service.Close(); closeErr != nil && codeOf(err) == exitOK {
-		return closeErr
-	}
-	return err
-}
-
-// withJob runs do on the job that ref stands for.
-func (a *app) withJob(ref string, do func(*batch.Service, job.Job) error) error {
-	return a.withService(func(service *batch.Service) error {
-		j, err := service.Find(ref)
-		if err != nil {
-			return err
-		}
-		return do(service, j)
-	})
-}
-
-// suggest spells out a command on a job of this database.
-func (a *app) suggest(verb string, j *job.Job, flags ...string) string {
-	words := append([]string{"sheaf", verb, j.ID}, flags...)
-	if db := a.namedDB(); db != "" {
-		words = append(words, "--db", shellWord(db))
-	} else if a.configPath != "" && a.config.db != "" {
-		words = append(words, "--config", shellWord(a.configPath))
-	}
-	return strings.Join(words, " ")
 }

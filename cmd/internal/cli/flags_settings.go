@@ -81,7 +81,7 @@ func assign(setting *job.Setting, label string, texts []string) (job.Assignment,
 	assignment := job.Assignment{Setting: setting, Label: label}
 	for _, text := range texts {
 		path, isFile := strings.CutPrefix(text, "@")
-		if !isFile || !slices.Contains([]string{"headers", "proxy", "extract"}, setting.Key) {
+		if !isFile || !slices.Contains([]string{"headers", "proxy", "extract", "actions"}, setting.Key) {
 			assignment.Text = append(assignment.Text, text)
 			continue
 		}
@@ -98,9 +98,9 @@ func assign(setting *job.Setting, label string, texts []string) (job.Assignment,
 	return assignment, nil
 }
 
-// fileValues gives a JSON object whole, and otherwise each line that is neither blank nor a comment.
+// fileValues gives JSON whole, and otherwise each line that is neither blank nor a comment.
 func fileValues(content string) (values []string) {
-	if content = strings.TrimSpace(content); strings.HasPrefix(content, "{") {
+	if content = strings.TrimSpace(content); strings.IndexAny(content, "{[") == 0 {
 		return []string{content}
 	}
 	for line := range strings.Lines(content) {
@@ -118,5 +118,6 @@ func (flags settingFlags) adjusted(settings job.Settings) (job.Settings, error) 
 	if err == nil {
 		err = patch.Apply(&settings)
 	}
+	signWithVariable(&settings)
 	return settings, err
 }

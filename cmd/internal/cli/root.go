@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/render/browser"
 )
 
 // An app is one invocation.
@@ -23,6 +24,7 @@ type app struct {
 
 	// The global flags.
 	db, configPath string
+	browser        browser.Options
 	quiet          bool
 
 	config config
@@ -32,7 +34,7 @@ type app struct {
 func Main() int {
 	// The live heap is a few MB, so the collector would run hundreds of times a second. Memory that is never touched
 	// spaces it out and takes no RAM, and unlike a memory limit it cannot make the collector thrash on a huge page.
-	ballast := make([]byte, 48<<20)
+	ballast := make([]byte, 40<<20)
 	defer runtime.KeepAlive(ballast)
 
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
@@ -71,6 +73,8 @@ func (a *app) rootCommand() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.db, "db", "", "the database `FILE` (default: in your data folder)")
 	flags.StringVar(&a.configPath, "config", "", "the config `FILE` (default: sheaf/config.toml in your config folder)")
+	flags.StringVar(&a.browser.Path, "browser", "", "the Chrome, Chromium or Edge `PROGRAM` (default: the one installed)")
+	flags.StringVar(&a.browser.URL, "browser-url", "", "the DevTools `URL` of a browser that is already running")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print nothing on stderr unless something goes wrong")
 
 	group := func(id, title string, commands ...*cobra.Command) {
@@ -84,6 +88,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("work", "Scrape:", a.runCommand(), a.resumeCommand(), a.retryCommand(), a.submitCommand(), a.quoteCommand(), a.convertCommand(), a.demoCommand())
 	group("look", "Look at jobs:", a.listCommand(), a.statusCommand(), a.resultsCommand(), a.waitCommand())
 	group("steer", "Steer jobs:", a.pauseCommand(), a.cancelCommand(), a.appendCommand(), a.closeCommand(), a.deleteCommand(), a.gcCommand())
+	group("serve", "Serve the API:", a.serveCommand(), a.keysCommand(), a.webhooksCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

@@ -20,6 +20,8 @@ const (
 type runOptions struct {
 	draft                 *draftFlags
 	output                *outputFlags
+	listen                *listenFlags
+	work                  workOptions
 	resume, fresh, stream bool
 }
 
@@ -37,6 +39,13 @@ If the run is interrupted in any way, the same command takes it up where it stop
   sheaf run --sitemap https://example.com/sitemap.xml --main-content --output-dir site
   sheaf run urls.txt --name nightly --since nightly --only-changed -o changes.jsonl --quiet`,
 		RunE: func(_ *cobra.Command, args []string) error {
+			if o.listen.address != "" {
+				var err error
+				if o.work.listener, o.work.url, err = o.listen.listen(); err != nil {
+					return err
+				}
+				defer o.work.listener.Close()
+			}
 			if o.stream {
 				return a.runStream(args, &o)
 			}
@@ -47,6 +56,7 @@ If the run is interrupted in any way, the same command takes it up where it stop
 	cmd.Flags().BoolVar(&o.resume, "resume", false, "take up an unfinished run of this input, however old")
 	cmd.Flags().BoolVar(&o.fresh, "fresh", false, "start a new job, even if a run of this input is unfinished")
 	cmd.Flags().BoolVar(&o.stream, "stream", false, "start on stdin before it ends")
+	o.listen = addListenFlags(cmd, "", "show this job over the HTTP API at this `ADDRESS` while it runs")
 	cmd.MarkFlagsMutuallyExclusive("resume", "fresh")
 	cmd.MarkFlagsMutuallyExclusive("resume", "stream")
 	cmd.MarkFlagsMutuallyExclusive("sitemap", "stream")
@@ -82,7 +92,7 @@ func (a *app) run(args []string, o *runOptions) error {
 		if err != nil {
 			return err
 		}
-		return a.work(service, claim, target, workOptions{})
+		return a.work(service, claim, target, o.work)
 	})
 }
 

@@ -35,10 +35,10 @@ func watchSignals(stderr io.Writer) *signals {
 
 func (s *signals) handle(code exitCode) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	if s.drain == nil {
 		os.Exit(int(code)) // all that is committed is safe
 	}
+	defer s.mu.Unlock()
 	s.drain(code)
 	s.drain = nil
 	fmt.Fprint(s.stderr, s.say)

@@ -12,10 +12,14 @@ func (a *app) steerCommand(cmd *cobra.Command, steer func(*batch.Service, job.Jo
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		return a.withJob(args[0], func(service *batch.Service, j job.Job) (err error) {
-			if j, err = steer(service, j); err == nil {
-				a.notice("job %s is %s: %s", j.ID, j.Status, describeCounts(j.Progress))
+			if j, err = steer(service, j); err != nil {
+				return err
 			}
-			return err
+			a.notice("job %s is %s: %s", j.ID, j.Status, describeCounts(j.Progress))
+			if j.Status.Finished() && j.Settings.Webhook.URL != "" {
+				a.startDispatch(service, &j).stop() // one try; a later run or serve makes the others
+			}
+			return nil
 		})
 	}
 	return cmd

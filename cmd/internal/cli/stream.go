@@ -53,7 +53,8 @@ func (a *app) runStream(args []string, o *runOptions) error {
 			return err
 		}
 		j := claim.Job
-		return a.work(service, claim, target, workOptions{beside: func(ctx context.Context) error { return s.feed(ctx, service, j, first) }})
+		o.work.feed = func(ctx context.Context) error { return s.feed(ctx, service, j, first) }
+		return a.work(service, claim, target, o.work)
 	})
 }
 

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/sheaf/sheaf/batch"
 	"github.com/sheaf/sheaf/batch/job"
@@ -15,8 +17,11 @@ import (
 
 type workOptions struct {
 	leaveWhenIdle bool
-	// beside runs while the job is worked. Its context ends when the work does.
-	beside func(context.Context) error
+	// listener, if set, gets the API for this one job.
+	listener net.Listener
+	url      string
+	// feed runs while the job is worked. Its context ends when the work does.
+	feed func(context.Context) error
 	// passing says that the database will not outlast the command, so no other command can be suggested.
 	passing bool
 }
@@ -31,8 +36,14 @@ func (a *app) work(service *batch.Service, claim *batch.Claim, target *output.Ta
 	if err != nil {
 		return err
 	}
-	if before.Open && o.beside == nil && !o.leaveWhenIdle {
+	if before.Open && o.feed == nil && !o.leaveWhenIdle {
 		a.notice("job %s is open: add to it with \"%s\", and end it with \"%s\"", before.ID, a.suggest("append", &before, "FILE"), a.suggest("close", &before))
+	}
+	if o.listener != nil {
+		a.notice("showing the job at %s/v1/batch/%s", o.url, before.ID)
+		if err := a.ensureKey(service, a.stderr); err != nil {
+			return err
+		}
 	}
 	say := ""
 	if !a.quiet {
@@ -43,19 +54,20 @@ func (a *app) work(service *batch.Service, claim *batch.Claim, target *output.Ta
 
 	tally := newTally(&before)
 	besideCtx, endBeside := context.WithCancel(ctx)
-	beside := make(chan error, 1)
-	go func() {
-		if o.beside == nil {
-			beside <- nil
-		} else {
-			beside <- o.beside(besideCtx)
-		}
-	}()
+	var beside errgroup.Group
+	if o.feed != nil {
+		beside.Go(func() error { return o.feed(besideCtx) })
+	}
+	if o.listener != nil {
+		beside.Go(func() error { return a.expose(besideCtx, service, &before, o.listener) })
+	}
+	events := a.startDispatch(service, &before)
+	defer events.stop()
 	stopProgress := a.showProgress(service, before)
 	j, err := service.Work(ctx, claim, batch.WorkOptions{Sink: sink, Observe: tally.add, LeaveWhenIdle: o.leaveWhenIdle})
 	stopProgress()
 	endBeside()
-	err = errors.Join(err, <-beside)
+	err = errors.Join(err, beside.Wait())
 
 	switch code := codeOf(err); code {
 	case exitOK:
@@ -77,6 +89,12 @@ func (a *app) work(service *batch.Service, claim *batch.Claim, target *output.Ta
 		return code
 	}
 	done()
+	// The job is whole, so another run of its input need not wait for a slow receiver.
+	claim.Release()
+	target.Release()
+	if err := events.finish(); err != nil {
+		return err
+	}
 	if _, err := service.Clean(); err != nil {
 		return fmt.Errorf("the job's output is complete, but expired jobs could not be cleared away: %w", err)
 	}

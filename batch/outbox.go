@@ -1,0 +1,88 @@
+package batch
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/store"
+)
+
+// NewWebhookSecret makes a secret for signing events.
+func NewWebhookSecret() string { return "whsec_" + rand.Text() + rand.Text()[:6] }
+
+// WebhookSecret gives the database's own secret, which signs the events of jobs that bring none.
+func (s *Service) WebhookSecret() (string, error) {
+	return s.store.Secret("webhook", NewWebhookSecret())
+}
+
+func (s *Service) signWebhook(w *job.Webhook) (err error) {
+	if w.URL != "" && w.Secret == "" {
+		w.Secret, err = s.WebhookSecret()
+	}
+	return err
+}
+
+// CreateEndpoint stores a webhook that jobs can name, with a secret of its own.
+func (s *Service) CreateEndpoint(w job.Webhook) (job.Endpoint, error) {
+	e := job.Endpoint{ID: "we_" + strings.ToLower(rand.Text()[:16]), Webhook: w, CreatedAt: time.Now()}
+	e.Webhook.Secret, e.Webhook.Endpoint = NewWebhookSecret(), e.ID
+	return e, s.store.CreateEndpoint(&e)
+}
+
+// Endpoints lists the endpoints, oldest first.
+func (s *Service) Endpoints() ([]job.Endpoint, error) { return s.store.Endpoints() }
+
+// DeleteEndpoint removes an endpoint. Nothing more is sent to it.
+func (s *Service) DeleteEndpoint(e job.Endpoint) error { return s.store.DeleteEndpoint(e.ID) }
+
+// Events lists up to limit events whose No is below before, newest first. A job's id or an endpoint's, if given, chooses among them.
+func (s *Service) Events(jobID, endpointID string, before int64, limit int) ([]job.Event, error) {
+	return s.store.Events(jobID, endpointID, before, limit)
+}
+
+// An Outbox is the service as package webhook needs it.
+type Outbox struct{ service *Service }
+
+// Outbox gives the events that wait to be sent, and the means to send them.
+func (s *Service) Outbox() Outbox { return Outbox{s} }
+
+// Due gives, by job number, when each job's next event is due.
+func (o Outbox) Due() (map[int64]time.Time, error) { return o.service.store.DueEvents() }
+
+// Claim takes up to limit of a job's due events, and keeps other processes off them until the given time.
+func (o Outbox) Claim(jobNo int64, limit int, until time.Time) ([]job.Event, error) {
+	claimed, err := o.service.store.ClaimEvents(jobNo, limit, until)
+	if errors.Is(err, ErrNoJob) {
+		return nil, nil
+	}
+	var codec store.Codec
+	events := make([]job.Event, len(claimed))
+	for i := 0; i < len(claimed) && err == nil; i++ {
+		if events[i] = claimed[i].Event; claimed[i].Record != nil {
+			err = codec.Unpack(claimed[i].Record)
+			codec.Disown()
+			events[i].Item = &claimed[i].Record.Result
+		}
+	}
+	return events, err
+}
+
+// Settle stores how the tries at events went.
+func (o Outbox) Settle(events []job.Event) error { return o.service.store.SettleEvents(events) }
+
+// Post sends a body to a webhook, under its address policy. It fails unless a 2xx comes within timeout.
+func (o Outbox) Post(ctx context.Context, to *job.Webhook, header http.Header, body []byte, timeout time.Duration) error {
+	u, err := job.ParseURL(to.URL)
+	if err != nil {
+		return err
+	}
+	settings := &job.ItemSettings{
+		Headers: to.Headers, UserAgent: "sheaf/" + job.Version(), Timeout: job.Duration(timeout), MaxPageBytes: 64 << 10, AcceptStatus: job.Statuses{"2xx"},
+	}
+	return o.service.fetcher.Post(ctx, newRequest(u, to.Policy, settings, false), header, body)
+}

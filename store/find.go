@@ -1,0 +1,106 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sheaf/sheaf/batch/job"
+)
+
+func (s *Store) jobsWhere(condition string, args ...any) (jobs []job.Job, err error) {
+	err = s.read(selectJobs+"WHERE "+condition, func(rows *sql.Rows) error {
+		j, err := scanJob(rows.Scan)
+		jobs = append(jobs, j)
+		return err
+	}, args...)
+	return jobs, err
+}
+
+// newest gives the latest visible job that meets the condition, or ErrNoJob.
+func (s *Store) newest(condition string, args ...any) (job.Job, error) {
+	jobs, err := s.jobsWhere("hidden = '' AND "+condition+" ORDER BY no DESC LIMIT 1", args...)
+	if err != nil {
+		return job.Job{}, err
+	}
+	if len(jobs) == 0 {
+		return job.Job{}, ErrNoJob
+	}
+	return jobs[0], nil
+}
+
+// Job gives the job with this number.
+func (s *Store) Job(no int64) (job.Job, error) { return s.newest("no = ?", no) }
+
+const listed = "hidden = '' AND origin != 'scrape'"
+
+// Jobs lists up to limit jobs with a number below before, newest first. A status, if given, chooses among them.
+func (s *Store) Jobs(status job.Status, before int64, limit int) ([]job.Job, error) {
+	return s.jobsWhere(listed+" AND ?1 IN ('', status) AND no < ?2 ORDER BY no DESC LIMIT ?3", status, before, limit)
+}
+
+// Counts gives the number of jobs in each status, and the sum of their counters.
+func (s *Store) Counts() (jobs map[job.Status]int64, sum job.Progress, err error) {
+	jobs = map[job.Status]int64{}
+	err = s.read(`SELECT status, count(*), sum(total), sum(succeeded), sum(failed), sum(skipped), sum(cancelled), sum(credits_micro), sum(bytes)
+		FROM jobs WHERE `+listed+" GROUP BY status", func(rows *sql.Rows) error {
+		var status job.Status
+		var count int64
+		var p job.Progress
+		err := rows.Scan(&status, &count, &p.Total, &p.Succeeded, &p.Failed, &p.Skipped, &p.Cancelled, &p.Credits, &p.Bytes)
+		jobs[status], sum = count, job.Progress{
+			Total: sum.Total + p.Total, Succeeded: sum.Succeeded + p.Succeeded, Failed: sum.Failed + p.Failed, Skipped: sum.Skipped + p.Skipped,
+			Cancelled: sum.Cancelled + p.Cancelled, Credits: sum.Credits + p.Credits, Bytes: sum.Bytes + p.Bytes,
+		}
+		return err
+	})
+	return jobs, sum, err
+}
+
+// Servable lists the jobs that a server should take up: submitted or from the API, with items to end or output to write.
+func (s *Store) Servable() ([]job.Job, error) {
+	return s.jobsWhere(`delivered_at IS NULL AND hidden = '' AND origin IN ('submit', 'api') AND CASE
+		WHEN finished_at IS NOT NULL THEN status != 'cancelled' AND coalesce(destination ->> 'file', destination ->> 'dir') IS NOT NULL
+		ELSE status != 'paused' AND total > succeeded + failed + skipped + cancelled END ORDER BY no`)
+}
+
+// ByID gives the job with exactly this id.
+func (s *Store) ByID(id string) (job.Job, error) { return s.newest(listed+" AND id = ?", id) }
+
+// ByIdempotency gives the newest job that was submitted with this idempotency key since the given time.
+func (s *Store) ByIdempotency(key string, since time.Time) (job.Job, error) {
+	return s.newest("idempotency = ? AND submitted_at >= ?", key, since.UnixMilli())
+}
+
+// LastDelivered gives the newest job that was delivered.
+func (s *Store) LastDelivered() (job.Job, error) {
+	return s.newest(listed + " AND delivered_at IS NOT NULL")
+}
+
+// Undelivered gives the newest job with this resume key, if it is neither delivered nor cancelled.
+func (s *Store) Undelivered(resumeKey string) (job.Job, error) {
+	j, err := s.newest("resume_key = ?", resumeKey)
+	if err == nil && (!j.DeliveredAt.IsZero() || j.StoppedReason == job.StopCancelled) {
+		return job.Job{}, ErrNoJob
+	}
+	return j, err
+}
+
+// Find gives the job that ref stands for: "last", an id, a name's newest job, or a unique prefix of an id.
+func (s *Store) Find(ref string) (job.Job, error) {
+	j, err := s.newest(listed+" AND ?1 != '' AND (?1 = 'last' OR id = ?1 OR name = ?1)", ref)
+	if !errors.Is(err, ErrNoJob) {
+		return j, err
+	}
+	jobs, err := s.jobsWhere(listed+" AND ?1 != '' AND substr(id, 1, length(?1)) = ?1 LIMIT 2", ref)
+	switch {
+	case err != nil:
+		return j, err
+	case len(jobs) == 0:
+		return j, fmt.Errorf("%w: %q; \"sheaf list\" shows the jobs in %s", ErrNoJob, ref, s.path)
+	case len(jobs) > 1:
+		return j, fmt.Errorf("%w: more than one id starts with %q; give more of it", ErrNoJob, ref)
+	}
+	return jobs[0], nil
+}

@@ -1,0 +1,108 @@
+package store
+
+import (
+	"crypto/sha256"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sheaf/sheaf/batch/job"
+)
+
+// ErrNoKey says that there is no such key.
+var ErrNoKey = errors.New("no such key")
+
+const selectKeys = `SELECT no, name, scopes, limits, iif(month = strftime('%Y-%m'), spent_micro, 0), created_at, revoked_at,
+	(SELECT coalesce(sum(held_micro), 0) FROM jobs WHERE api_key = k.no AND finished_at IS NULL AND hidden = ''),
+	(SELECT count(*) FROM jobs WHERE api_key = k.no AND finished_at IS NULL AND ` + listed + `) FROM api_keys k `
+
+func scanKey(scan func(...any) error) (k job.Key, err error) {
+	err = scan(&k.No, &k.Name, asJSON(&k.Scopes), asJSON(&k.KeyLimits), &k.Spent, instant{&k.CreatedAt}, instant{&k.RevokedAt}, &k.Held, &k.Jobs)
+	return k, err
+}
+
+func (s *Store) keysWhere(condition string, args ...any) (keys []job.Key, err error) {
+	err = s.read(selectKeys+"WHERE "+condition, func(rows *sql.Rows) error {
+		k, err := scanKey(rows.Scan)
+		keys = append(keys, k)
+		return err
+	}, args...)
+	return keys, err
+}
+
+// CreateKey stores k under the hash of its secret, and sets its number.
+func (s *Store) CreateKey(k *job.Key, secret string) error {
+	hash := sha256.Sum256([]byte(secret))
+	return s.wrap(s.writer.QueryRow("INSERT INTO api_keys (name, hash, scopes, limits, created_at) VALUES (?, ?, ?, ?, ?) RETURNING no",
+		k.Name, hash[:], asJSON(&k.Scopes), asJSON(&k.KeyLimits), instant{&k.CreatedAt}).Scan(&k.No))
+}
+
+// Keys lists the keys, revoked ones too.
+func (s *Store) Keys() ([]job.Key, error) { return s.keysWhere("1 ORDER BY no") }
+
+// KeyOf gives the key with this secret, unless it is revoked.
+func (s *Store) KeyOf(secret string) (job.Key, error) {
+	hash := sha256.Sum256([]byte(secret))
+	keys, err := s.keysWhere("hash = ? AND revoked_at IS NULL", hash[:])
+	if err != nil {
+		return job.Key{}, err
+	}
+	if len(keys) == 0 {
+		return job.Key{}, ErrNoKey
+	}
+	return keys[0], nil
+}
+
+// RevokeKey makes a key useless. Its jobs go on.
+func (s *Store) RevokeKey(no int64) error {
+	return s.exec("UPDATE api_keys SET revoked_at = coalesce(revoked_at, ?) WHERE no = ?", time.Now().UnixMilli(), no)
+}
+
+// Draw adds up to want to what a job holds of its key's allowance, and returns how much that was.
+func (s *Store) Draw(jobNo int64, want job.Credits) (got job.Credits, err error) {
+	_, err = s.update(jobNo, func(tx *sql.Tx, j *job.Job) error {
+		key, err := scanKey(tx.QueryRow(selectKeys+"WHERE no = ?", j.Terms.Key).Scan)
+		if got = want; key.Allowance > 0 {
+			got = min(want, key.Remaining())
+		}
+		j.Held += got
+		return err
+	})
+	return got, err
+}
+
+// checkKey refuses a change to a job that would take its key past a limit. The change is not written yet.
+func checkKey(tx *sql.Tx, before, j *job.Job) error {
+	if j.Terms.Key == 0 {
+		return nil
+	}
+	key, err := scanKey(tx.QueryRow(selectKeys+"WHERE no = ?", j.Terms.Key).Scan)
+	if err != nil {
+		return err
+	}
+	var counted bool
+	if err := tx.QueryRow("SELECT origin = 'scrape' OR hidden = '' AND finished_at IS NULL FROM jobs WHERE no = ?", j.No).Scan(&counted); err != nil {
+		return err
+	}
+	switch more := j.Held - before.Held; {
+	case key.MaxItems > 0 && j.Progress.Total > key.MaxItems:
+		return &job.LimitError{Limit: job.LimitItems, Message: fmt.Sprintf("a job of this key holds at most %d items", key.MaxItems)}
+	case key.MaxJobs > 0 && !counted && key.Jobs >= key.MaxJobs:
+		return &job.LimitError{Limit: job.LimitJobs, Message: fmt.Sprintf("this key has %d unfinished jobs, which is its limit", key.Jobs)}
+	case key.Allowance > 0 && more > key.Remaining():
+		return &job.LimitError{Limit: job.LimitAllowance, Message: fmt.Sprintf("this could cost %s credits, and the key has %s left this month", more, key.Remaining())}
+	}
+	return nil
+}
+
+// chargeKey adds what the job has just spent to its key's month.
+func chargeKey(tx *sql.Tx, before, j *job.Job) error {
+	spent := j.Progress.Credits - before.Progress.Credits
+	if j.Terms.Key == 0 || spent <= 0 {
+		return nil
+	}
+	_, err := tx.Exec("UPDATE api_keys SET spent_micro = iif(month = strftime('%Y-%m'), spent_micro, 0) + ?, month = strftime('%Y-%m') WHERE no = ?",
+		spent, j.Terms.Key)
+	return err
+}

@@ -1,0 +1,145 @@
+package store
+
+import (
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/sheaf/sheaf/batch/job"
+)
+
+// An ending is what a closing event keeps of its job, which a retry may change before the event is sent.
+type ending struct {
+	Status        job.Status
+	StoppedReason job.StopReason
+	Progress      job.Progress
+	FinishedAt    time.Time
+}
+
+// announce writes the events of the job itself that a change has caused.
+func announce(tx *sql.Tx, before, j *job.Job) error {
+	write := func(event job.EventType, end any) error {
+		if !j.Settings.Webhook.Wants(event) {
+			return nil
+		}
+		j.Webhook = job.Delivery{Status: job.DeliveryPending}
+		_, err := tx.Exec("INSERT INTO outbox (job, round, event, ending, created_at, due_at) VALUES (?, ?, ?, ?, ?5, ?5)",
+			j.No, j.Round, event, end, time.Now().UnixMilli())
+		return err
+	}
+	if before.StartedAt.IsZero() && !j.StartedAt.IsZero() {
+		if err := write(job.EventStarted, nil); err != nil {
+			return err
+		}
+	}
+	if event, due := j.Announce(); due {
+		return write(event, asJSON(&ending{j.Status, j.StoppedReason, j.Progress, j.FinishedAt}))
+	}
+	return nil
+}
+
+// announceItems writes an event for each of the job's results after a commit number.
+func announceItems(tx *sql.Tx, j *job.Job, after int64) error {
+	if !j.Settings.Webhook.Wants(job.EventItem) {
+		return nil
+	}
+	_, err := tx.Exec(`INSERT INTO outbox (job, round, event, result, created_at, due_at)
+		SELECT ?, ?, ?, id, ?4, ?4 FROM results WHERE id > ?5 AND id <= ?6 ORDER BY id`,
+		j.No, j.Round, job.EventItem, time.Now().UnixMilli(), rowID(j.No, after), rowID(j.No, j.LastCommit))
+	return err
+}
+
+// DueEvents gives, for each job with events to send, when the first is due.
+func (s *Store) DueEvents() (map[int64]time.Time, error) {
+	due := map[int64]time.Time{}
+	// It steps from job to job in the index, so a long backlog costs no more than a short one.
+	err := s.read(`WITH RECURSIVE pending(job) AS (SELECT 0 UNION ALL
+			SELECT (SELECT min(job) FROM outbox INDEXED BY outbox_due WHERE job > pending.job AND due_at IS NOT NULL) FROM pending WHERE job IS NOT NULL)
+		SELECT job, (SELECT min(due_at) FROM outbox INDEXED BY outbox_due WHERE job = pending.job AND due_at IS NOT NULL) FROM pending WHERE job > 0`,
+		func(rows *sql.Rows) error {
+			var no int64
+			var at time.Time
+			err := rows.Scan(&no, instant{&at})
+			due[no] = at
+			return err
+		})
+	return due, err
+}
+
+const eventColumns = "no, event, status, attempts, last_error, created_at, first_try_at, due_at, result, ending"
+
+// scanEvent also gives the id of the event's result, if it has one.
+func scanEvent(rows *sql.Rows, j *job.Job) (e job.Event, result int64, err error) {
+	var end ending
+	err = rows.Scan(&e.No, &e.Type, &e.Status, &e.Attempts, asText(&e.LastError), instant{&e.CreatedAt}, instant{&e.FirstTryAt}, instant{&e.DueAt},
+		asNumber(&result), asJSON(&end))
+	if e.ID, e.Job = eventID(j.ID, e.No), *j; end.Status != "" {
+		e.Job.Status, e.Job.StoppedReason, e.Job.Progress, e.Job.FinishedAt = end.Status, end.StoppedReason, end.Progress, end.FinishedAt
+	}
+	return e, result, err
+}
+
+// A Claimed is an event that the caller may send, with its result if that is still stored.
+type Claimed struct {
+	job.Event
+	Record *Record
+}
+
+// ClaimEvents takes up to limit of a job's due events, longest due first, and keeps others off them until the given time.
+func (s *Store) ClaimEvents(jobNo int64, limit int, until time.Time) (claimed []Claimed, err error) {
+	j, err := s.Job(jobNo)
+	if err != nil {
+		return nil, err
+	}
+	var results []int64
+	err = s.write(func(tx *sql.Tx) error {
+		rows, err := tx.Query(`UPDATE outbox SET due_at = ? WHERE no IN
+			(SELECT no FROM outbox INDEXED BY outbox_due WHERE job = ? AND due_at <= ? ORDER BY due_at, no LIMIT ?) RETURNING `+eventColumns,
+			until.UnixMilli(), jobNo, time.Now().UnixMilli(), limit)
+		if err != nil {
+			return err
+		}
+		return eachRow(rows, func(rows *sql.Rows) error {
+			e, result, err := scanEvent(rows, &j)
+			claimed, results = append(claimed, Claimed{Event: e}), append(results, result)
+			return err
+		})
+	})
+	for i := 0; i < len(claimed) && err == nil; i++ {
+		if results[i] != 0 {
+			if claimed[i].Record, err = s.Earlier(job.Baseline{Result: results[i]}, true); claimed[i].Record != nil {
+				claimed[i].Record.JobID = j.ID
+			}
+		}
+	}
+	return claimed, err
+}
+
+// SettleEvents stores how the tries at events went.
+func (s *Store) SettleEvents(events []job.Event) error {
+	return s.write(func(tx *sql.Tx) error {
+		update, err := tx.Prepare("UPDATE outbox SET status = ?, attempts = ?, last_error = ?, first_try_at = ?, due_at = ? WHERE no = ? AND due_at IS NOT NULL")
+		for i := 0; i < len(events) && err == nil; i++ {
+			e := &events[i]
+			_, err = update.Exec(e.Status, e.Attempts, textOrNull(e.LastError), instant{&e.FirstTryAt}, instant{&e.DueAt}, e.No)
+		}
+		return err
+	})
+}
+
+// Events lists up to limit events with a number below before, newest first. A job's id or an endpoint's, if given, chooses among them.
+// Of each event's job it gives only the id.
+func (s *Store) Events(jobID, endpointID string, before int64, limit int) (events []job.Event, err error) {
+	err = s.read(`SELECT o.no, event, o.status, attempts, last_error, created_at, due_at, j.id FROM outbox o JOIN jobs j ON j.no = o.job
+		WHERE ?1 IN ('', j.id) AND (?2 = '' OR ?2 = j.settings ->> '$.webhook.endpoint_id') AND o.no < ?3 ORDER BY o.no DESC LIMIT ?4`,
+		func(rows *sql.Rows) error {
+			var e job.Event
+			err := rows.Scan(&e.No, &e.Type, &e.Status, &e.Attempts, asText(&e.LastError), instant{&e.CreatedAt}, instant{&e.DueAt}, &e.Job.ID)
+			e.ID = eventID(e.Job.ID, e.No)
+			events = append(events, e)
+			return err
+		}, jobID, endpointID, before, limit)
+	return events, err
+}
+
+func eventID(jobID string, no int64) string { return fmt.Sprintf("evt_%s_%d", jobID, no) }
