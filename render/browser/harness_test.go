@@ -28,7 +28,7 @@ const patience = time.Minute
 // A rig is an Engine with a browser of its own. It fails its test if any name but the test's own is looked up.
 type rig struct {
 	*Engine
-	t *testing.T
+	t testing.TB
 }
 
 func newRig(t *testing.T) *rig {
@@ -36,7 +36,7 @@ func newRig(t *testing.T) *rig {
 	return newRigWith(t, Options{})
 }
 
-func newRigWith(t *testing.T, options Options) *rig {
+func newRigWith(t testing.TB, options Options) *rig {
 	needBrowser(t)
 	f := fetcher.New(fetcher.Options{Lookup: func(_ context.Context, name string) ([]netip.Addr, error) {
 		switch name {
@@ -56,7 +56,7 @@ func newRigWith(t *testing.T, options Options) *rig {
 	return r
 }
 
-func needBrowser(t *testing.T) {
+func needBrowser(t testing.TB) {
 	if _, failure := (Options{}).find(); failure != nil && os.Getenv("CI") == "true" {
 		t.Fatal(failure)
 	} else if failure != nil {
@@ -67,7 +67,7 @@ func needBrowser(t *testing.T) {
 // A result is a Step with its body.
 type result struct {
 	fetcher.Step
-	t    *testing.T
+	t    testing.TB
 	html string
 }
 
@@ -154,7 +154,7 @@ type site struct {
 const say = `<script>const say = text => document.body.append(Object.assign(document.createElement("p"), {textContent: "said" + ":" + text}))</script>`
 
 // newSite serves pages by path, and at /after/DURATION the word "late" once that time is over.
-func newSite(t *testing.T, pages map[string]string) *site {
+func newSite(t testing.TB, pages map[string]string) *site {
 	s := &site{ServeMux: http.NewServeMux(), seen: map[string]http.Header{}, hits: map[string]int{}}
 	for path, page := range pages {
 		s.answer(path, http.StatusOK, "<!doctype html><title>Test</title>"+say+"<body>"+page, "Content-Type", "text/html")
@@ -224,7 +224,7 @@ func together(checks ...func()) {
 	running.Wait()
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -234,14 +234,14 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s: got %v, want %v", what, got, want)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/coder/websocket"
 
@@ -29,6 +30,7 @@ func TestLateContentIsNotMissed(t *testing.T) {
 	pages := map[string]string{}
 	for name, script := range map[string]string{
 		"slow-request":  `fetch("/after/4s").then(r => r.text()).then(say)`,
+		"slow-body":     `fetch("/drip").then(r => r.text()).then(say)`,
 		"xhr":           `const x = new XMLHttpRequest; x.onload = () => say(x.responseText); x.open("GET", "/after/300ms"); x.send()`,
 		"timer":         `setTimeout(say, 2000, "late")`,
 		"timer-as-code": `setTimeout('say("late")', 400)`,
@@ -46,6 +48,14 @@ func TestLateContentIsNotMissed(t *testing.T) {
 	s := newSite(t, pages)
 	s.answer("/module.js", 200, `export const word = "late"`, "Content-Type", "text/javascript")
 	s.HandleFunc("/socket", serveSocket)
+	s.HandleFunc("/drip", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("Content-Type", "application/json")
+		w.(http.Flusher).Flush()
+		if sleep(r.Context(), 4*time.Second) == nil {
+			fmt.Fprint(w, "late")
+		}
+	})
 	var checks []func()
 	for path := range pages {
 		checks = append(checks, func() { r.load(s.URL+path, "").shows("said:late") })

@@ -91,6 +91,11 @@ func (t *traffic) observe(event *cdp.Event, frame proto.PageFrameID) {
 		if status := e.Response.Status; status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
 			t.lose(e.RequestID, fmt.Sprintf("answered %d", status))
 		}
+		for name, value := range e.Response.Headers {
+			if e.Type == proto.NetworkResourceTypeFetch && strings.EqualFold(name, "Cache-Control") && strings.Contains(value.Str(), "no-store") {
+				t.finish(e.RequestID, 0) // watch.js awaits its body
+			}
+		}
 	})
 	on(event, func(e proto.NetworkLoadingFinished) { t.finish(e.RequestID, e.EncodedDataLength) })
 	on(event, func(e proto.NetworkLoadingFailed) {

@@ -57,10 +57,15 @@ wrap(Element.prototype, "attachShadow", (attach, host, args) => {
   return root;
 });
 
-// The browser reports no end for a body that may not be stored until someone reads it.
+// The browser reports no end for a body that may not be stored unless the page reads it, so it is awaited here.
+let bodies = 0;
 wrap(window, "fetch", (send, self, args) => {
   const answer = send.apply(self, args);
-  answer.then(r => /no-store/i.test(r.headers.get("cache-control")) && r.clone().body.pipeTo(new WritableStream())).catch(() => {});
+  answer.then(response => {
+    if (!response.body || !/no-store/i.test(response.headers.get("cache-control"))) return;
+    bodies++;
+    return response.clone().body.pipeTo(new WritableStream()).finally(() => { bodies--; hold(20); });
+  }).catch(() => {});
   return answer;
 });
 
@@ -108,9 +113,9 @@ api.calm = async quiet => {
       idle = await becomesIdle();
     }
     const blank = isBlank();
-    const calm = document.readyState === "complete" && (!scripting || idle && now() - changedAt >= quiet - 1 && !isWaiting(blank));
+    const calm = document.readyState === "complete" && bodies === 0 && (!scripting || idle && now() - changedAt >= quiet - 1 && !isWaiting(blank));
     if (calm || !scripting || now() - started > 250) {
-      return (calm ? "calm" : document.readyState === "loading" ? "loading" : "busy") + (blank ? " blank" : "");
+      return (calm ? "calm" : document.readyState === "loading" || bodies > 0 ? "loading" : "busy") + (blank ? " blank" : "");
     }
   }
 };
