@@ -33,13 +33,15 @@ const patience = 2 * time.Minute
 
 // A home is an empty home folder, in which commands also run.
 type home struct {
-	t   *testing.T
+	t   testing.TB
 	dir string
 	env []string
 }
 
-func newHome(t *testing.T) *home {
-	t.Parallel()
+func newHome(t testing.TB) *home {
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
 	dir := t.TempDir()
 	return &home{t: t, dir: dir, env: []string{
 		asSheaf + "=1", "GORACE=atexit_sleep_ms=0 halt_on_error=1", "PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir,
@@ -67,7 +69,7 @@ func (h *home) read(name string) string {
 
 // A process is one run of sheaf.
 type process struct {
-	t              *testing.T
+	t              testing.TB
 	cmd            *exec.Cmd
 	stdout, stderr syncBuffer
 	ended          chan struct{}
@@ -176,7 +178,7 @@ type line struct {
 }
 
 // parseLines fails on a torn line.
-func parseLines(t *testing.T, text string) (lines []line) {
+func parseLines(t testing.TB, text string) (lines []line) {
 	t.Helper()
 	for raw := range strings.Lines(text) {
 		var l line
@@ -191,7 +193,7 @@ func parseLines(t *testing.T, text string) (lines []line) {
 func (h *home) lines(name string) []line { return parseLines(h.t, h.read(name)) }
 
 // eachOnce checks that lines holds the seqs from 0 up to n, each once, and sorts them.
-func eachOnce(t *testing.T, lines []line, n int) []line {
+func eachOnce(t testing.TB, lines []line, n int) []line {
 	t.Helper()
 	slices.SortFunc(lines, func(a, b line) int { return a.Seq - b.Seq })
 	equal(t, "results", len(lines), n)
@@ -241,7 +243,7 @@ type site struct {
 }
 
 // newSite serves with handler, or if that is nil gives each path a small page.
-func newSite(t *testing.T, handler http.HandlerFunc) *site {
+func newSite(t testing.TB, handler http.HandlerFunc) *site {
 	if handler == nil {
 		handler = servePage
 	}
@@ -316,7 +318,7 @@ func (s *site) requests() (n int) {
 	return n
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -325,14 +327,14 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Fatalf("%s: got %v, want %v", what, got, want)

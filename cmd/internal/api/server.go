@@ -104,9 +104,9 @@ func (s *Server) handler(ending context.Context, dialect *web.Dialect, route web
 		if r.Method != http.MethodGet || err != nil {
 			level = slog.LevelInfo
 		}
-		if err != nil && w.status == 0 && r.Context().Err() == nil {
+		if err != nil && w.status == 0 {
 			problem := web.ProblemOf(err)
-			if cause, problem.RequestID = string(problem.Code), id; problem.Code == web.Internal {
+			if cause, problem.RequestID = string(problem.Code), id; problem.Code == web.Internal && r.Context().Err() == nil {
 				level, cause = slog.LevelError, err.Error()
 			}
 			refuse(w, dialect, problem)
