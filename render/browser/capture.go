@@ -69,13 +69,15 @@ func (v *visit) respond(a activity, shows, address, html string) (*fetcher.Respo
 	empty := shows == "nothing" && !job.IsMissing(document.status)
 	switch {
 	case v.download != nil && shows == "nothing":
-		return v.download, nil
+		file := v.download
+		v.download = nil
+		return file, nil
 	case empty && refusal != nil:
 		return nil, refusal
 	case empty && a.loss != "":
 		return nil, job.FailForNow(job.CodeRenderFailed, "the page stayed empty, and %s", a.loss)
 	case empty:
-		v.warn("the page shows nothing, even in a browser")
+		v.warn("the page shows no content, even in a browser")
 	case refusal != nil:
 		v.warn("a part of the page was not loaded: %s", refusal.Message)
 	case a.loss != "" && strings.Contains(a.loss, "//"+u.Host+"/"):

@@ -43,6 +43,7 @@ func TestBlocking(t *testing.T) {
 		`"block_resources": ["stylesheets", "scripts"]`: {true, true, false, false},
 	} {
 		s := newSite(t, map[string]string{"/{$}": page})
+		s.answer("/picture", 200, `<svg xmlns="http://www.w3.org/2000/svg"/>`, "Content-Type", "image/svg+xml")
 		r.load(s.URL, settings).shows(`src="/picture"`)
 		for i, path := range []string{"/picture", "/font", "/style", "/script"} {
 			equal(t, "with {"+settings+"}, "+path+" is loaded", s.hitsOn(path) > 0, loaded[i])

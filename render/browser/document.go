@@ -64,21 +64,24 @@ func isUTF8(body []byte) bool {
 // policy blocks resources by what they are used for and inside the renderer, where interception would cost
 // a round trip for each. It also keeps frames from starting other programs.
 func policy(settings *job.ItemSettings) string {
-	block := settings.Block
-	if block == nil && !wantsScreenshot(settings) {
-		block = []job.Resource{job.Images, job.Fonts, job.Media}
-	}
 	directives := map[job.Resource]string{
 		job.Images: "img-src data: blob:", job.Fonts: "font-src data:", job.Media: "media-src 'none'",
 		job.Stylesheets: "style-src 'unsafe-inline'", job.Scripts: "script-src 'unsafe-inline' 'unsafe-eval'",
 	}
 	list := []string{"frame-src http: https: data: blob:"}
-	for _, resource := range block {
+	for _, resource := range blocked(settings) {
 		if directive := directives[resource]; directive != "" {
 			list = append(list, directive)
 		}
 	}
 	return strings.Join(list, "; ")
+}
+
+func blocked(settings *job.ItemSettings) []job.Resource {
+	if settings.Block == nil && !wantsScreenshot(settings) {
+		return []job.Resource{job.Images, job.Fonts, job.Media}
+	}
+	return settings.Block
 }
 
 func wantsScreenshot(settings *job.ItemSettings) bool {

@@ -32,7 +32,7 @@ func newProxy(t *testing.T, s *site) (setting string, tunnels *atomic.Int32) {
 			far, err := net.Dial("tcp", s.Listener.Addr().String())
 			must(t, err)
 			near, _, _ := http.NewResponseController(w).Hijack()
-			io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
+			fmt.Fprint(near, "HTTP/1.1 200 OK\r\n\r\n")
 			pass := func(to, from net.Conn) func() { return func() { _, _ = io.Copy(to, from); to.Close() } }
 			together(pass(near, far), pass(far, near))
 		}

@@ -3,7 +3,7 @@ package browser
 import (
 	"context"
 	"encoding/json"
-	"io"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -162,7 +162,7 @@ func newSite(t testing.TB, pages map[string]string) *site {
 	s.HandleFunc("/after/{time}", func(w http.ResponseWriter, r *http.Request) {
 		length, _ := time.ParseDuration(r.PathValue("time"))
 		if sleep(r.Context(), length) == nil {
-			io.WriteString(w, "late")
+			fmt.Fprint(w, "late")
 		}
 	})
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -170,11 +170,11 @@ func newSite(t testing.TB, pages map[string]string) *site {
 		s.seen[r.URL.Path] = r.Header
 		s.hits[r.URL.Path]++
 		s.mu.Unlock()
-		s.ServeMux.ServeHTTP(w, r)
+		s.ServeHTTP(w, r)
 	}))
 	t.Cleanup(func() {
 		s.CloseClientConnections()
-		s.Server.Close()
+		s.Close()
 	})
 	return s
 }
@@ -186,7 +186,7 @@ func (s *site) answer(path string, status int, body string, headers ...string) {
 			w.Header().Add(headers[i], headers[i+1])
 		}
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	})
 }
 

@@ -86,6 +86,16 @@ func (b *instance) catchUp() {
 	}
 }
 
+// order sends a command that needs no renderer, and gives the browser up if it does not answer.
+// A refusal only means that what the command is about has gone.
+func (b *instance) order(ctx context.Context, session proto.TargetSessionID, c command) {
+	ctx, cancel := context.WithTimeout(ctx, orderTimeout)
+	defer cancel()
+	if ctx.Err() == nil && errors.Is(c.Call(b.caller(ctx, session)), context.DeadlineExceeded) {
+		b.end(errBrowserGone)
+	}
+}
+
 // on calls handle if the event is of its kind.
 func on[E proto.Event](event *cdp.Event, handle func(E)) {
 	var e E

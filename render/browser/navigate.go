@@ -22,7 +22,7 @@ const (
 // intercept takes a request that the browser holds. It runs on the dispatcher.
 func (v *visit) intercept(e proto.FetchRequestPaused) {
 	if e.ResourceType != proto.NetworkResourceTypeDocument || e.FrameID != v.tab.frame {
-		v.tab.replies.Go(func() { _ = v.relay(e).Call(v.tab.caller(v.tab.alive)) }) // the page may have dropped the request
+		v.tab.replies.Go(func() { v.tab.order(v.relay(e)) })
 		return
 	}
 	if e.NetworkID == "" { // a link that asks for its target to be saved
@@ -57,7 +57,7 @@ func (v *visit) navigate(ctx context.Context) {
 				v.cancel(errSpoiled)
 			}
 		case e := <-v.navigations:
-			_ = v.answer(e).Call(v.tab.caller(v.tab.alive)) // another navigation may have cancelled it
+			v.tab.order(v.answer(e))
 			jammed.Reset(arrivalTimeout)
 			v.navigating.Add(-1)
 			v.traffic.change(func(a *activity) { a.leavingUntil = time.Time{} })

@@ -1,7 +1,7 @@
 package browser
 
 import (
-	"io"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -69,7 +69,7 @@ func TestWhatIsNoPageNeverShowsTheLastOne(t *testing.T) {
 	s.answer("/mislabelled", 200, `{"a":1}`, "Content-Type", "text/html")
 	s.HandleFunc("/cut", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Length", "1000")
-		io.WriteString(w, "<h1>The start")
+		fmt.Fprint(w, "<h1>The start")
 	})
 	for _, path := range []string{"/empty", "/file", "/json", "/mislabelled"} {
 		r.load(s.URL+"/page", "").shows("said:page")

@@ -35,7 +35,7 @@ func keyFor(jobID string, request fetcher.Request) tabKey {
 	s := request.Settings
 	return tabKey{
 		job: jobID, host: request.URL.Host, reach: [2]fetcher.Reach{request.Reach, request.Onward},
-		identity: fmt.Sprintf("%q %q %q %q", s.UserAgent, s.Headers, s.Proxy, request.URL.User.String()),
+		identity: fmt.Sprintf("%q %q %q %q %q", s.UserAgent, s.Headers, s.Proxy, request.URL.User.String(), blocked(s)),
 	}
 }
 

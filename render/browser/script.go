@@ -6,10 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
+
+	"github.com/sheaf/sheaf/batch/job"
 )
 
 var (
@@ -25,9 +28,10 @@ var (
 const helper = "window.__sheaf"
 
 // pageScript runs in each document of the main frame, before the page's own scripts.
-func pageScript() string {
-	return `if (window === top) Object.defineProperty(window, "__sheaf", {value: (() => {const api = {};` +
-		watchScript + readScript + actScript + `return api})()})`
+func pageScript(settings *job.ItemSettings) string {
+	constants := fmt.Sprintf("const api = {}, blocksImages = %t;", slices.Contains(blocked(settings), job.Images))
+	return `if (window === top) Object.defineProperty(window, "__sheaf", {value: (() => {` +
+		constants + watchScript + readScript + actScript + `return api})()})`
 }
 
 // errMoved is a call that the page's move to another document cut short.

@@ -19,7 +19,7 @@ func serveSocket(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	if conn.Write(r.Context(), websocket.MessageText, []byte("late")) == nil {
 		<-conn.CloseRead(r.Context()).Done()
 	}
@@ -94,7 +94,7 @@ func TestRestlessPagesReturn(t *testing.T) {
 		},
 		func() { r.load(s.URL+"/blank", `"timeout": 5000`).fails(job.CodeTimeout, true, "5s") },
 		func() { r.load(s.URL+"/broken", "").fails(job.CodeRenderFailed, true, "/down answered 503") },
-		func() { r.load(s.URL+"/empty", "").shows().warns("shows nothing") },
+		func() { r.load(s.URL+"/empty", "").shows().warns("shows no content") },
 	)
 }
 

@@ -17,8 +17,8 @@ import (
 
 const (
 	viewportWidth, viewportHeight = 1280, 800
-	// A browser that takes this long to open or close a tab has hung.
-	tabTimeout = 30 * time.Second
+	// A browser that takes this long to open a tab, or to do what needs no renderer, has hung.
+	openTimeout, orderTimeout = 30 * time.Second, 15 * time.Second
 	// Nothing can listen on port 0.
 	deadEnd = "127.0.0.1:0"
 )
@@ -51,7 +51,7 @@ func (b *instance) openTab(ctx context.Context, key tabKey, request fetcher.Requ
 	t.alive, t.end = context.WithCancelCause(b.alive)
 	ctx, cancel := within(ctx, t.alive)
 	defer cancel(nil)
-	ctx, stop := context.WithTimeout(ctx, tabTimeout)
+	ctx, stop := context.WithTimeout(ctx, openTimeout)
 	defer stop()
 	if err := t.open(ctx, request); err != nil {
 		if errors.Is(err, context.DeadlineExceeded) {
@@ -103,7 +103,7 @@ func (t *tab) configure(ctx context.Context, request fetcher.Request) error {
 	} else if hasHeaders(request) {
 		patterns = append(patterns, &proto.FetchRequestPattern{URLPattern: "*://" + request.URL.Host + "/*"})
 	}
-	page, none, little := t.caller(ctx), 0, 4096
+	page, none, little, width, height := t.caller(ctx), 0, 4096, viewportWidth, viewportHeight
 	for _, c := range []command{
 		proto.InspectorEnable{},
 		proto.PageEnable{},
@@ -111,14 +111,14 @@ func (t *tab) configure(ctx context.Context, request fetcher.Request) error {
 		proto.NetworkSetBypassServiceWorker{Bypass: true}, // or it could answer for a document
 		proto.FetchEnable{Patterns: patterns, HandleAuthRequests: true},
 		proto.EmulationSetUserAgentOverride{UserAgent: cmp.Or(request.Settings.Headers["User-Agent"], request.Settings.UserAgent)},
-		proto.EmulationSetDeviceMetricsOverride{Width: viewportWidth, Height: viewportHeight, DeviceScaleFactor: 1},
+		proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, ScreenWidth: &width, ScreenHeight: &height, DeviceScaleFactor: 1},
 		proto.EmulationSetFocusEmulationEnabled{Enabled: true},
 	} {
 		if err := c.Call(page); err != nil {
 			return err
 		}
 	}
-	if _, err := (proto.PageAddScriptToEvaluateOnNewDocument{Source: pageScript()}).Call(page); err != nil || t.gateway == nil {
+	if _, err := (proto.PageAddScriptToEvaluateOnNewDocument{Source: pageScript(request.Settings)}).Call(page); err != nil || t.gateway == nil {
 		return err
 	}
 	if _, err := t.evaluate(ctx, `fetch("http://`+greetingHost+`/", {mode: "no-cors", credentials: "include"}).then(() => {})`); err != nil {
@@ -142,12 +142,8 @@ func (t *tab) close() {
 	b.mu.Unlock()
 	t.end(errClosed)
 	t.replies.Wait()
-	if t.context != "" && b.alive.Err() == nil {
-		ctx, cancel := context.WithTimeout(b.alive, tabTimeout)
-		defer cancel()
-		if err := (proto.TargetDisposeBrowserContext{BrowserContextID: t.context}).Call(b.caller(ctx, "")); errors.Is(err, context.DeadlineExceeded) {
-			b.end(errBrowserGone)
-		}
+	if t.context != "" {
+		b.order(b.alive, "", proto.TargetDisposeBrowserContext{BrowserContextID: t.context})
 	}
 	if t.gateway != nil {
 		t.gateway.close()
@@ -188,8 +184,10 @@ func (t *tab) handle(event *cdp.Event) {
 
 // reply answers an event without holding up the dispatcher. The page waits for each answer, which bounds their number.
 func (t *tab) reply(c command) {
-	t.replies.Go(func() { _ = c.Call(t.caller(t.alive)) }) // what was asked about may have gone
+	t.replies.Go(func() { t.order(c) })
 }
+
+func (t *tab) order(c command) { t.browser.order(t.alive, t.session, c) }
 
 // abort ends a request as if the user had stopped it, which leaves the current page as it is.
 func abort(e proto.FetchRequestPaused) proto.FetchFailRequest {

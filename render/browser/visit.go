@@ -89,9 +89,7 @@ func (v *visit) run(parent context.Context) (fetcher.Step, error) {
 	}
 	navigator.Wait()
 	v.tab.visit.Store(nil)
-	if response != v.download {
-		v.download.Release()
-	}
+	v.download.Release()
 	if err != nil && parent.Err() == nil && v.trouble == nil {
 		return v.explain(err, expired)
 	}
@@ -186,8 +184,8 @@ const leaveTimeout = 2 * time.Second
 // leave clears the tab of all but its cache, and reports whether it can serve another item.
 func (v *visit) leave(ctx context.Context) bool {
 	activity := v.traffic.activity()
-	// A page that was refused or was a file never reached the tab.
-	if untouched := v.decided.Response != nil && len(v.documents) == 0; !v.finished && !untouched || v.narrowed || activity.popup {
+	// A page that could not be fetched, or was a file, never reached the tab.
+	if untouched := errors.Is(context.Cause(v.ctx), errDecided) && len(v.documents) == 0; !v.finished && !untouched || v.narrowed || activity.popup {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(ctx, leaveTimeout)

@@ -134,7 +134,7 @@ for (const type of ["beforeunload", "unload", "pagehide", "visibilitychange", "m
 }
 
 // A picture that sheaf blocked is not broken, and the page must not put another in its place.
-addEventListener("error", event => event.target instanceof HTMLImageElement && event.stopImmediatePropagation(), true);
+addEventListener("error", event => blocksImages && event.target instanceof HTMLImageElement && event.stopImmediatePropagation(), true);
 
 // A link to another kind of URL would start another program, and printing would wait for a dialog.
 window.navigation?.addEventListener("navigate", event => {
