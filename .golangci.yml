@@ -57,7 +57,7 @@ linters:
             - "**/store/**"
             - "**/tui/**"
             - "!$test"
-          allow: [github.com/sheaf/sheaf/batch/job]
+          allow: [github.com/sheaf/sheaf/batch/job, github.com/sheaf/sheaf/tui/noquery]
           deny: *ours
         render:
           list-mode: lax

@@ -15,13 +15,13 @@ func (r *run) hasRoom() bool {
 	most := mostPipedItems
 	// A limit that is judged at the commit must not find hundreds of pages already fetched.
 	if threshold := r.settings.FailureThreshold; threshold > 0 {
-		most = min(most, max(r.settings.Concurrency, threshold-int(r.job.Progress.Failed))-r.inFlight())
+		most = min(most, max(r.concurrency, threshold-int(r.job.Progress.Failed))-r.inFlight())
 	}
 	if r.settings.MaxBytes > 0 {
-		most = min(most, r.settings.Concurrency-r.inFlight())
+		most = min(most, r.concurrency-r.inFlight())
 	}
-	return !r.leaving && r.piped < most && r.pipedBytes < mostPipedBytes &&
-		r.inFlight() < r.settings.Concurrency && r.engine.inFlight < r.engine.mostInFlight
+	return !r.leaving && !r.held && r.piped < most && r.pipedBytes < mostPipedBytes &&
+		r.inFlight() < r.concurrency && r.engine.inFlight < r.engine.mostInFlight
 }
 
 // dispatch starts all that can start now.
@@ -31,9 +31,9 @@ func (r *run) dispatch(now time.Time) {
 		r.toScan <- scan{from: r.scanned, below: r.job.NextSeq}
 	}
 	// The browser goes first only for half the slots, so that neither kind of work can keep the other waiting.
-	r.startAll(now, r.browsing, min(r.settings.Concurrency, r.settings.PerHost)/2)
-	r.startAll(now, r.plain, r.settings.Concurrency)
-	r.startAll(now, r.browsing, r.settings.Concurrency)
+	r.startAll(now, r.browsing, min(r.concurrency, r.settings.PerHost)/2)
+	r.startAll(now, r.plain, r.concurrency)
+	r.startAll(now, r.browsing, r.concurrency)
 }
 
 // startAll starts the queue's tasks until it has the given number in flight.
@@ -65,7 +65,7 @@ func (r *run) startNext(now time.Time, queue *schedule.Queue) bool {
 	case task.Kind == schedule.Probe:
 		w = &work{run: r, queue: queue, attempt: w.attempt}
 	}
-	if w.task = task; queue == r.browsing {
+	if w.task, r.sent[w] = task, now; queue == r.browsing {
 		r.engine.inBrowser++
 	}
 	r.engine.fetch(w)
@@ -102,19 +102,18 @@ func (r *run) admit(item *job.Item, queue *schedule.Queue) bool {
 // as each draw is a transaction that the loop waits for.
 func (r *run) draw(price job.Credits) bool {
 	short := r.job.Progress.Credits + r.reserved + price - r.allowed
-	if short > 0 && !r.overdrawn {
-		items := min(r.job.Progress.Remaining()-int64(len(r.started)), int64(4*r.settings.Concurrency))
-		got, err := r.engine.store.Draw(r.no, max(short, price*job.Credits(items)))
-		if err != nil {
-			r.fail(err)
-			return false
-		}
-		r.allowed, short, r.overdrawn = r.allowed+got, short-got, got < short
+	if short <= 0 || r.overdrawn {
+		return short <= 0
 	}
-	if short > 0 && len(r.started) == 0 {
+	items, idle := min(r.job.Progress.Remaining()-int64(len(r.started)), int64(4*r.concurrency)), len(r.started) == 0
+	drawn, mayFree, err := r.engine.store.Draw(r.no, short, price*job.Credits(items), idle)
+	r.allowed, r.overdrawn = r.allowed+drawn, drawn < short || err != nil
+	if err != nil {
+		r.fail(err)
+	} else if r.overdrawn && idle && !mayFree {
 		r.stopFor(job.StopInsufficientCredits)
 	}
-	return short <= 0
+	return !r.overdrawn
 }
 
 // planOf gives nil, and fails the run, if the item's stored settings cannot be read.

@@ -32,6 +32,7 @@ type Quote struct {
 	Invalid  int64       `json:"invalid"` // items that would be skipped
 	Repeats  int64       `json:"duplicates"`
 	Estimate job.Credits `json:"estimated_credits"` // the highest possible cost
+	Uncapped job.Credits `json:"-"`                 // the same without a budget
 }
 
 // Check reads the whole input. It refuses, with an *InputError, what a job with these settings could not take.
@@ -98,7 +99,7 @@ func inspect(s *sieve, input Input, visit func(*job.Item)) (quote Quote, err err
 			quote.Estimate += c.plan.most
 		}
 	}
-	quote.Entries, quote.Repeats = s.nextSeq-firstSeq, s.repeats
+	quote.Entries, quote.Repeats, quote.Uncapped = s.nextSeq-firstSeq, s.repeats, quote.Estimate
 	if invalid.Count > 0 {
 		invalid.Advice = "nothing was stored; correct the input, or give bad entries a skipped result with --skip-invalid"
 		return quote, &invalid

@@ -20,11 +20,11 @@ type engine struct {
 	fetcher *fetcher.Fetcher
 	browser Browser
 
-	mailbox   chan func(now time.Time) // runs on the loop
-	toFetch   chan *work               // unbuffered: a send succeeds only if a worker is idle
-	toConvert chan *work
-	stopping  chan struct{}
-	workers   sync.WaitGroup
+	mailbox           chan func(now time.Time) // runs on the loop
+	toFetch           chan *work               // unbuffered: a send succeeds only if a worker is idle
+	toConvert         chan *work
+	stopping, stopped chan struct{}
+	workers           sync.WaitGroup
 
 	// The loop's own.
 	scheduler    *schedule.Scheduler
@@ -40,6 +40,7 @@ func startEngine(db *store.Store, f *fetcher.Fetcher, browser Browser, mostInFli
 	e := &engine{
 		store: db, fetcher: f, browser: browser, mostInFlight: mostInFlight, scheduler: schedule.New(rand.Uint64()),
 		mailbox: make(chan func(time.Time), 256), toFetch: make(chan *work), toConvert: make(chan *work, 256), stopping: make(chan struct{}),
+		stopped: make(chan struct{}),
 	}
 	e.workers.Go(e.loop)
 	for range runtime.GOMAXPROCS(0) {
@@ -69,16 +70,30 @@ func (e *engine) add(r *run) {
 	})
 }
 
-// nudge tells the run of a job, if it is in this process, that the job has changed in the database.
-func (e *engine) nudge(no int64) {
-	e.post(func(time.Time) {
+// withRun has the loop call do on the run of a job, if that is in this process, and waits for it.
+func (e *engine) withRun(no int64, do func(r *run, now time.Time)) {
+	done := make(chan struct{})
+	call := func(now time.Time) {
+		defer close(done)
 		for _, r := range e.runs {
 			if r.no == no {
-				signal(r.lookNow)
+				do(r, now)
 			}
 		}
-	})
+	}
+	// A view's last look can come after the service has closed.
+	select {
+	case e.mailbox <- call:
+	case <-e.stopping:
+	}
+	select {
+	case <-done:
+	case <-e.stopped:
+	}
 }
+
+// nudge tells the run of a job that the job has changed in the database.
+func (e *engine) nudge(no int64) { e.withRun(no, func(r *run, _ time.Time) { signal(r.lookNow) }) }
 
 // signal leaves a note in a channel with room for one.
 func signal(c chan struct{}) {
@@ -89,6 +104,7 @@ func signal(c chan struct{}) {
 }
 
 func (e *engine) loop() {
+	defer close(e.stopped)
 	defer close(e.toConvert)
 	defer close(e.toFetch)
 	alarm := time.NewTimer(time.Hour)

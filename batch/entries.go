@@ -73,7 +73,7 @@ func (s *Service) NthSuccess(j job.Job, n int64) (int64, error) { return s.store
 // Failures yields the job's failed results, without content, in finishing order.
 func (s *Service) Failures(j job.Job) iter.Seq2[*job.Result, error] {
 	return func(yield func(*job.Result, error) bool) {
-		for record, err := range s.store.Failed(&j) {
+		for record, err := range s.store.Failed(&j, 0) {
 			if err != nil {
 				yield(nil, err)
 			} else if !yield(&record.Result, nil) {

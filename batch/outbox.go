@@ -75,6 +75,11 @@ func (o Outbox) Claim(jobNo int64, limit int, until time.Time) ([]job.Event, err
 // Settle stores how the tries at events went.
 func (o Outbox) Settle(events []job.Event) error { return o.service.store.SettleEvents(events) }
 
+// PassOver counts a failed try, without making it, for each of a job's item events that is due.
+func (o Outbox) PassOver(jobNo int64, cause string, second, third time.Duration) error {
+	return o.service.store.PassOverItemEvents(jobNo, cause, second, third)
+}
+
 // Post sends a body to a webhook, under its address policy. It fails unless a 2xx comes within timeout.
 func (o Outbox) Post(ctx context.Context, to *job.Webhook, header http.Header, body []byte, timeout time.Duration) error {
 	u, err := job.ParseURL(to.URL)

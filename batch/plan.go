@@ -36,19 +36,21 @@ func newPlans(settings *job.Settings) *plans {
 }
 
 func (p *plans) of(item *job.Item) (*plan, error) {
-	key := planKey{item.Overrides, !p.secretive || p.settings.Trusts(item.Host)}
+	// An item can have header_hosts of its own, so it takes its settings to tell whether its host is trusted.
+	made, err := p.with(planKey{overrides: item.Overrides})
+	if err == nil && p.secretive && made.settings.Trusts(item.Host) {
+		return p.with(planKey{item.Overrides, true})
+	}
+	return made, err
+}
+
+func (p *plans) with(key planKey) (*plan, error) {
 	if known := p.known[key]; known != nil {
 		return known, nil
 	}
 	settings, err := p.settings.ForItem(key.overrides, key.trusted)
 	if err != nil {
 		return nil, err
-	}
-	if !key.trusted && settings.Trusts(item.Host) { // by the item's own header_hosts, which are part of the key
-		key.trusted = true
-		if settings, err = p.settings.ForItem(key.overrides, true); err != nil {
-			return nil, err
-		}
 	}
 	if len(settings.Formats)+len(settings.Extract) == 0 {
 		return nil, errors.New("formats: want at least one format, or a field to extract")

@@ -41,7 +41,10 @@ const bodyMemory = 256 << 20
 func (e *engine) request(w *work) {
 	r := w.run
 	step, err := e.step(w)
-	outcome := schedule.Outcome{Contact: step.Contact, Failure: step.Failure, Free: step.Free, RetryAfter: step.RetryAfter, CrawlDelay: step.CrawlDelay}
+	outcome := schedule.Outcome{Contact: step.Contact, Failure: step.Failure, RetryAfter: step.RetryAfter, CrawlDelay: step.CrawlDelay}
+	if step.Free && w.plan != nil {
+		outcome.FreeTries = len(w.plan.settings.Proxy)
+	}
 	w.response, w.underWay = step.Response, step.More
 	if step.More {
 		outcome.NextHost = w.attempt.URL().Host
@@ -55,7 +58,7 @@ func (e *engine) request(w *work) {
 func (e *engine) step(w *work) (fetcher.Step, error) {
 	r, item := w.run, &w.task.Item
 	if w.task.Kind == schedule.Probe {
-		return w.attempt.Probe(r.requests, w.task.LastGood)
+		return w.attempt.Probe(r.requests, w.task.LastGood, w.task.Thorough)
 	}
 	if w.underWay && w.engine == job.EngineFetch {
 		return w.attempt.Step(r.requests)

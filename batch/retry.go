@@ -51,7 +51,7 @@ func (s *Service) retryHold(j *job.Job, unreached bool) (hold job.Credits, err e
 		return max(0, j.Estimate-j.Progress.Credits), nil
 	}
 	plans := newPlans(&j.Settings)
-	for failed, err := range s.store.Failed(j) {
+	for failed, err := range s.store.Failed(j, 0) {
 		if err != nil {
 			return 0, err
 		}

@@ -42,16 +42,20 @@ type run struct {
 	job             job.Job
 	plans           *plans
 	plain, browsing *schedule.Queue
-	started         map[int64]*work // by seq, from the first request to the commit
-	reserved        job.Credits     // by those
-	allowed         job.Credits     // for a metered job, what it has spent and holds of its key's allowance
-	overdrawn       bool            // the key had no more when last asked
-	turn            int             // the engine's count of starts at the run's last
-	piped           int             // items on their way to a commit
+	started         map[int64]*work     // by seq, from the first request to the commit
+	sent            map[*work]time.Time // the requests in flight, probes too
+	reserved        job.Credits         // by those
+	allowed         job.Credits         // for a metered job, what it has spent and holds of its key's allowance
+	overdrawn       bool                // the key had no more when last asked
+	turn            int                 // the engine's count of starts at the run's last
+	piped           int                 // items on their way to a commit
 	pipedBytes      int64
 	scanned         int64 // the scheduler has had every pending item below this seq
 	scanning        bool
 	clock           time.Time
+	pipeMovedAt     time.Time // when an item last entered an empty pipeline, or left it
+	concurrency     int       // as it stands now
+	held            bool      // no request starts for now
 	leaving         bool
 	stop            job.StopReason
 	err             error
@@ -59,11 +63,11 @@ type run struct {
 
 func (r *run) join(now time.Time) {
 	s := &r.settings
-	r.plans, r.started, r.clock = newPlans(s), map[int64]*work{}, now
+	r.plans, r.started, r.sent, r.clock = newPlans(s), map[int64]*work{}, map[*work]time.Time{}, now
 	limits := schedule.Limits{Concurrency: s.Concurrency, PerHost: s.PerHost, MaxAttempts: s.MaxAttempts, Rate: s.Rate}
 	load := func(seqs []int64) ([]job.Item, error) { return r.engine.store.Items(r.no, seqs) }
 	r.plain = r.engine.scheduler.NewQueue(limits, load)
-	limits.Concurrency, limits.Sticky = min(s.Concurrency, r.engine.browser.Tabs()), true
+	limits.Sticky = true
 	r.browsing = r.engine.scheduler.NewQueue(limits, load)
 	r.allowed = r.job.Progress.Credits + r.job.Held
 	r.looked(now, r.job)
@@ -83,11 +87,14 @@ func (r *run) stopFor(reason job.StopReason) { r.stop, r.leaving = cmp.Or(r.stop
 // looked takes in the job as the database has it. Counters are left to committed, which never sees stale ones.
 func (r *run) looked(now time.Time, j job.Job) {
 	// Neither an open job that waits for items nor a machine that was suspended is working.
-	if r.job.Progress.Remaining() > 0 {
+	if r.job.Progress.Remaining() > 0 && !r.held {
 		r.worked.Add(int64(min(now.Sub(r.clock), 10*pollInterval)))
 	}
 	r.clock, r.overdrawn = now, false
 	r.job.NextSeq, r.job.Progress.Total = max(r.job.NextSeq, j.NextSeq), max(r.job.Progress.Total, j.Progress.Total)
+	r.concurrency = j.Settings.Concurrency
+	r.plain.SetConcurrency(r.concurrency)
+	r.browsing.SetConcurrency(min(r.concurrency, r.engine.browser.Tabs()))
 	idle := r.job.Progress.Remaining() == 0
 	switch limit := r.settings.MaxDuration; {
 	case j.StoppedReason != "":
@@ -102,6 +109,7 @@ func (r *run) looked(now time.Time, j job.Job) {
 
 // requested takes in the end of a request.
 func (r *run) requested(now time.Time, w *work, outcome schedule.Outcome, err error) {
+	delete(r.sent, w)
 	if r.engine.inFlight--; w.queue == r.browsing {
 		r.engine.inBrowser--
 	}
@@ -128,6 +136,9 @@ func (r *run) pipe(w *work) {
 		w.fetchedBytes = w.response.Size() + int64(len(w.response.Screenshot))
 		w.answeredHost = w.queue.Vouch(w.task.Item.Host)
 	}
+	if r.piped == 0 {
+		r.pipeMovedAt = time.Now()
+	}
 	r.piped, r.pipedBytes = r.piped+1, r.pipedBytes+w.fetchedBytes
 	r.engine.convert(w)
 }
@@ -144,6 +155,7 @@ func (r *run) fetchAgain(now time.Time, w *work, failure *job.Failure) {
 
 // committed takes in the end of a commit, or of items that will get none. j is nil if nothing was stored.
 func (r *run) committed(now time.Time, works []*work, j *job.Job) {
+	r.pipeMovedAt = now
 	for _, w := range works {
 		r.unpipe(w)
 		r.reserved -= w.reserved

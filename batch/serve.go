@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
+	"maps"
 	"sync"
 	"time"
 
@@ -40,16 +40,15 @@ func (s *Service) Serve(ctx context.Context, options ServeOptions) {
 	workers.Go(func() { s.cleanRegularly(ctx, options.Log) })
 	priorities, resting, leaving := map[int64]int{}, map[int64]time.Time{}, make(chan left)
 	for ticks := time.Tick(2 * pollInterval); ctx.Err() == nil; {
-		jobs, err := s.store.Servable()
+		jobs, err := s.store.Servable(mostServed + len(priorities) + len(resting))
 		if err != nil {
 			options.Log.Error("cannot look for jobs", "error", err)
 		}
-		slices.SortStableFunc(jobs, func(a, b job.Job) int { return cmp.Compare(b.Settings.Priority, a.Settings.Priority) })
+		maps.DeleteFunc(resting, func(_ int64, until time.Time) bool { return time.Since(until) > 0 })
 		for _, j := range jobs {
 			if _, working := priorities[j.No]; working || time.Now().Before(resting[j.No]) || !outranks(j.Settings.Priority, priorities) {
 				continue
 			}
-			delete(resting, j.No)
 			priorities[j.No] = j.Settings.Priority
 			workers.Go(func() {
 				select {

@@ -33,9 +33,7 @@ func Open(path string, options Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A request in flight can hold two sockets and a temporary file. The rest is for idle connections and our own files.
-	files := openFileLimit()
-	inFlight := max(1, (files-32)/3)
+	files, inFlight := OpenFileLimit()
 	if options.Fetcher.IdleConnections == 0 {
 		options.Fetcher.IdleConnections = max(1, min(512, files/8))
 	}
@@ -46,6 +44,21 @@ func Open(path string, options Options) (*Service, error) {
 	}
 	s.engine = startEngine(db, s.fetcher, browser, inFlight)
 	return s, nil
+}
+
+// OpenFileLimit gives the process's limit of open files, and how many requests in flight that allows.
+func OpenFileLimit() (files, inFlight int) {
+	// A request in flight can hold two sockets and a temporary file. The rest is for idle connections and our own files.
+	files = openFileLimit()
+	return files, max(1, (files-32)/3)
+}
+
+// CheckDatabase reads the whole database for damage, and gives its size.
+func (s *Service) CheckDatabase() (bytes int64, err error) {
+	if err := s.store.Check(); err != nil {
+		return 0, err
+	}
+	return s.store.Size()
 }
 
 // Close frees all that the service holds. All work must have ended.
@@ -72,6 +85,9 @@ func (s *Service) JobsBefore(status job.Status, before int64, limit int) ([]job.
 
 // Job gives the job with exactly this id.
 func (s *Service) Job(id string) (job.Job, error) { return s.store.ByID(id) }
+
+// Superseded reports whether a later job has delivered to j's output, over which j would write older pages.
+func (s *Service) Superseded(j job.Job) (bool, error) { return s.store.Superseded(&j) }
 
 // Counts gives the number of jobs in each status, and the sum of their counters.
 func (s *Service) Counts() (map[job.Status]int64, job.Progress, error) { return s.store.Counts() }

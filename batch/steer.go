@@ -49,7 +49,7 @@ func (s *Service) changed(no int64) {
 
 // finishStopped finishes a job that has been told to stop, unless a process is there to do it.
 func (s *Service) finishStopped(j job.Job, patience time.Duration) (job.Job, error) {
-	if j.Status.Finished() || j.StoppedReason == "" {
+	if j.StoppedReason == "" || j.Status.Finished() && (j.Status != job.Cancelled || j.Announcement == job.Announced) {
 		return j, nil
 	}
 	claim := &Claim{store: s.store}

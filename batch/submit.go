@@ -80,7 +80,7 @@ func grow(j *job.Job, quote Quote) {
 	j.Progress.Total += quote.Items
 	j.Estimate += quote.Estimate
 	if j.Terms.Key != 0 && !j.Terms.Metered {
-		j.Held += quote.Estimate
+		j.Held += quote.Uncapped
 	}
 }
 
@@ -90,7 +90,7 @@ func (s *Service) chooseSeries(j *job.Job) error {
 	if since == "" {
 		return nil
 	}
-	j.Series = store.SeriesOfName(since)
+	j.Series = store.SeriesOfName(j.Origin, since)
 	earlier, err := s.store.Find(since)
 	if since == "last" {
 		earlier, err = s.store.LastDelivered() // a night that crashed must hide no change
@@ -99,8 +99,9 @@ func (s *Service) chooseSeries(j *job.Job) error {
 	case err != nil && !errors.Is(err, ErrNoJob):
 		return err
 	case err != nil || since == j.Settings.Name || since == earlier.Settings.Name:
-	case earlier.Expired:
-		return refuse("since: job %s has expired, so there is nothing to compare with; a job that is followed by --name does not expire", earlier.ID)
+	case s.store.CheckIntact(&earlier) != nil:
+		j.Warnings = append(j.Warnings, fmt.Sprintf("job %s has expired, so every page is new; a --name that --since follows does not expire", earlier.ID))
+		j.Series = store.SeriesOfJob(earlier.ID)
 	default:
 		j.Series = store.SeriesOfJob(earlier.ID)
 	}

@@ -22,6 +22,8 @@ type WorkOptions struct {
 	LeaveWhenIdle bool
 	// LeavePaused leaves a paused job as it is, where Work would resume it.
 	LeavePaused bool
+	// Abort, if set, drops the requests in flight when it ends, and fails the work with its cause.
+	Abort context.Context
 }
 
 // Work works a claimed job until it is finished or paused, and returns it as it then stands.
@@ -89,8 +91,8 @@ func (s *Service) runJob(ctx context.Context, j job.Job, options WorkOptions, d 
 		close(verdict)
 	})
 	<-verdict
+	failed = cmp.Or(failed, s.store.Heartbeat(j.No, time.Duration(r.worked.Load()), nil))
 	final, err := s.store.Update(j.No, func(j *job.Job) error {
-		j.Worked = time.Duration(r.worked.Load())
 		if stop != "" {
 			j.Stop(stop)
 		}
@@ -120,7 +122,11 @@ func (r *run) watch(ctx context.Context, j job.Job) {
 	db, interrupted := r.engine.store, ctx.Done()
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
-	saved := j.Worked
+	var aborted <-chan struct{}
+	if r.options.Abort != nil {
+		aborted = r.options.Abort.Done()
+	}
+	beat := time.Now()
 	for {
 		select {
 		case <-r.left:
@@ -128,6 +134,10 @@ func (r *run) watch(ctx context.Context, j job.Job) {
 		case <-interrupted:
 			interrupted = nil
 			r.engine.post(func(time.Time) { r.leaving = true })
+			continue
+		case <-aborted:
+			aborted = nil
+			r.engine.withRun(r.no, func(r *run, _ time.Time) { r.fail(context.Cause(r.options.Abort)) })
 			continue
 		case asked := <-r.toScan:
 			items, err := db.Pending(&job.Job{No: j.No, NextSeq: asked.below}, asked.from, scanItems)
@@ -141,12 +151,10 @@ func (r *run) watch(ctx context.Context, j job.Job) {
 		case <-poll.C:
 		}
 		current, err := db.Job(j.No)
-		if worked := time.Duration(r.worked.Load()); err == nil && worked-saved >= heartbeat {
-			saved = worked
-			current, err = db.Update(j.No, func(j *job.Job) error {
-				j.Worked, j.ActiveAt = worked, time.Now()
-				return nil
-			})
+		// An open job that waits for items writes nothing.
+		if err == nil && time.Since(beat) >= heartbeat && current.Progress.Remaining() > 0 {
+			activity, _ := r.engine.activity(r.no)
+			beat, err = time.Now(), db.Heartbeat(j.No, time.Duration(r.worked.Load()), &activity)
 		}
 		if err != nil {
 			r.failFrom(err)

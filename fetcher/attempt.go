@@ -106,21 +106,27 @@ func (a *Attempt) Finish(ctx context.Context) (Step, error) {
 	}
 }
 
-// Probe finds out whether the host on which the attempt failed is alive. It asks for the headers of robots.txt,
-// which no site minds, and failing that for those of lastGood, a URL that the host has served, or "".
-func (a *Attempt) Probe(ctx context.Context, lastGood string) (step Step, err error) {
+// Probe finds out whether the host on which the attempt failed is alive. It asks for the headers of robots.txt, which no
+// site minds, and failing that for lastGood, a URL that the host has served, or "". A front server can give robots.txt
+// while the site behind it is down, so with thorough it goes by lastGood alone.
+func (a *Attempt) Probe(ctx context.Context, lastGood string, thorough bool) (step Step, err error) {
 	targets := []job.URL{robotsURL(a.url)}
-	if u, err := job.ParseURL(lastGood); err == nil {
-		targets = append(targets, u)
+	good, invalid := job.ParseURL(lastGood)
+	if invalid == nil && thorough {
+		targets[0] = good
+	} else if invalid == nil {
+		targets = append(targets, good)
 	}
 	for _, target := range targets {
 		probe := a.fetcher.Begin(a.request)
-		probe.method, probe.url, probe.reach = http.MethodHead, target, a.reach
+		if probe.url, probe.reach = target, a.reach; target != good {
+			probe.method = http.MethodHead
+		}
 		if step, err = probe.send(ctx); err != nil {
 			return step, err
 		}
 		step.Response.Release()
-		if step.Contact != job.Silent && step.Contact != job.Unavailable {
+		if step.Contact != job.Silent && step.Contact != job.Unavailable && step.Contact != job.Erring {
 			break
 		}
 	}

@@ -104,6 +104,8 @@ func statusContact(status int) job.Contact {
 	switch status {
 	case http.StatusTooManyRequests:
 		return job.Throttled
+	case http.StatusInternalServerError:
+		return job.Erring
 	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return job.Unavailable
 	}

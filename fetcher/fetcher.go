@@ -109,6 +109,9 @@ func (f *Fetcher) transport(reach Reach, proxy *proxy) *http.Transport {
 		transport.OnProxyConnectResponse = checkTunnel
 		// A pool has a transport for each member, and they share one limit of open files.
 		transport.MaxIdleConns = max(2, f.options.IdleConnections/proxy.poolSize)
+		if transport.DisableKeepAlives = 2*len(f.transports) > f.options.IdleConnections; transport.DisableKeepAlives {
+			return transport
+		}
 	}
 	f.transports[key] = transport
 	return transport

@@ -25,20 +25,24 @@ type proxy struct {
 
 	// Guarded by the pool's mutex.
 	restsUntil time.Time
-	worked     bool
+	workedAt   time.Time
+	silences   int // since then
 }
 
-// address is where the proxy listens.
-func (p *proxy) address() string {
+func (p *proxy) address() string { return ProxyAddress(p.url) }
+
+// ProxyAddress is the host and port on which a proxy listens.
+func ProxyAddress(u *url.URL) string {
 	ports := map[string]string{"http": "80", "https": "443"}
-	return net.JoinHostPort(p.url.Hostname(), cmp.Or(p.url.Port(), ports[p.url.Scheme], "1080"))
+	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), ports[u.Scheme], "1080"))
 }
 
 // A proxyPool takes proxies in turn, and remembers which of them fail.
 type proxyPool struct {
-	mu      sync.Mutex
-	members map[string]*proxy
-	turn    int
+	mu       sync.Mutex
+	members  map[string]*proxy
+	turn     int
+	workedAt time.Time // when any member last did
 }
 
 // chooseProxy gives the proxy for a request to u, or nil.
@@ -86,7 +90,17 @@ func (p *proxyPool) next(keys []string) (*proxy, error) {
 func (p *proxyPool) succeeded(member *proxy) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	member.worked, member.restsUntil = true, time.Time{}
+	member.workedAt, member.silences, member.restsUntil = time.Now(), 0, time.Time{}
+	p.workedAt = member.workedAt
+}
+
+// mute notes a request through a pool that got no answer. It reports whether that is the member's fault:
+// it keeps happening, and other members have worked since this one did.
+func (p *proxyPool) mute(member *proxy) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	member.silences++
+	return member.silences >= 2 && p.workedAt.After(member.workedAt)
 }
 
 // blame rests a proxy that failed, and says what that means for the item.
@@ -94,13 +108,13 @@ func (p *proxyPool) blame(member *proxy, keys []string, failure *job.Failure) St
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	member.restsUntil = time.Now().Add(proxyRest)
-	worked := member.worked
+	worked := !member.workedAt.IsZero()
 	for _, key := range keys {
 		other := p.members[key]
 		if other == nil || other.restsUntil.Before(time.Now()) {
 			return Step{Failure: failure, Free: true}
 		}
-		worked = worked || other.worked
+		worked = worked || !other.workedAt.IsZero()
 	}
 	step := Step{Failure: failure}
 	if worked && failure.Code == job.CodeProxyUnreachable {

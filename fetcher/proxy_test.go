@@ -114,3 +114,17 @@ func TestAPoolRotatesAndRestsAFailingMember(t *testing.T) {
 	expect(r, "http://shop.test/", job.CodeProxyUnreachable)
 	expect(r, "http://shop.test/", job.CodeProxyExhausted)
 }
+
+func TestAMemberThatGivesNoAnswerIsRestedToo(t *testing.T) {
+	r := newRig(t)
+	r.settings.Proxy = []string{r.httpProxy("a"), r.serve(raw("")).URL}
+	failures := 0
+	for range 20 {
+		if step, _ := r.do(r.request("http://shop.test/")); step.Failure != nil && !step.Free {
+			failures++
+		}
+	}
+	if failures != 1 {
+		t.Errorf("%d failures were laid on the site", failures)
+	}
+}

@@ -40,6 +40,10 @@ func (a *Attempt) send(parent context.Context) (Step, error) {
 		if step.Response = headers.Response; step.Response != nil && !step.Failure.Retryable {
 			step.Contact = headers.Contact // the page is too large, and the host is fine
 		}
+		if len(settings.Proxy) > 1 && step.Response == nil && step.Contact != job.NoContact && a.fetcher.proxies.mute(a.proxy) {
+			failure := job.FailForNow(job.CodeProxyUnreachable, "nothing comes through the proxy %s", a.proxy.address())
+			return a.fetcher.proxies.blame(a.proxy, settings.Proxy, failure), nil
+		}
 	}
 	switch address := a.dialledAddress(from); {
 	case step.Contact.IsAnswer():

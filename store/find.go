@@ -58,11 +58,22 @@ func (s *Store) Counts() (jobs map[job.Status]int64, sum job.Progress, err error
 	return jobs, sum, err
 }
 
-// Servable lists the jobs that a server should take up: submitted or from the API, with items to end or output to write.
-func (s *Store) Servable() ([]job.Job, error) {
-	return s.jobsWhere(`delivered_at IS NULL AND hidden = '' AND origin IN ('submit', 'api') AND CASE
-		WHEN finished_at IS NOT NULL THEN status != 'cancelled' AND coalesce(destination ->> 'file', destination ->> 'dir') IS NOT NULL
-		ELSE status != 'paused' AND total > succeeded + failed + skipped + cancelled END ORDER BY no`)
+// superseded holds for a job that has pages from before a later job delivered to the same place.
+// Working it unasked would put those in the place of the newer ones.
+const superseded = `started_at IS NOT NULL AND EXISTS (SELECT 1 FROM jobs later WHERE later.no > job_records.no AND later.delivered_at IS NOT NULL
+	AND later.output = job_records.output)`
+
+// Superseded reports whether a later job has delivered to the output of j, since j started.
+func (s *Store) Superseded(j *job.Job) (bool, error) {
+	jobs, err := s.jobsWhere("no = ? AND "+superseded, j.No)
+	return len(jobs) > 0, err
+}
+
+// Servable lists the first jobs, by priority, that a server should take up: submitted or from the API, with items to end or output to write.
+func (s *Store) Servable(limit int) ([]job.Job, error) {
+	return s.jobsWhere(`no IN (SELECT no FROM job_records WHERE delivered_at IS NULL AND hidden = '' AND origin IN ('submit', 'api')
+		AND iif(finished_at IS NULL, status != 'paused' AND total > succeeded + failed + skipped + cancelled, status != 'cancelled' AND output IS NOT NULL)
+		AND NOT (output IS NOT NULL AND `+superseded+`) ORDER BY settings ->> 'priority' DESC, no LIMIT ?) ORDER BY settings ->> 'priority' DESC, no`, limit)
 }
 
 // ByID gives the job with exactly this id.

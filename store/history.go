@@ -6,15 +6,21 @@ import (
 	"github.com/sheaf/sheaf/batch/job"
 )
 
-// SeriesOfName is the history of all delivered jobs with this name.
-func SeriesOfName(name string) string { return "name:" + name }
+// SeriesOfName is the history of the delivered jobs with this name. Those of the API have their own,
+// since a change that one of its clients was told of is still news on the command line.
+func SeriesOfName(origin job.Origin, name string) string {
+	if origin == job.FromAPI {
+		return "api:" + name
+	}
+	return "name:" + name
+}
 
 // SeriesOfJob is the history of one job.
 func SeriesOfJob(id string) string { return "job:" + id }
 
 // UpdateHistory enters in a series the successes that it lacks, and reports how many jobs stand behind it.
 func (s *Store) UpdateHistory(series string) (sources int, err error) {
-	jobs, err := s.jobsWhere("hidden = '' AND ('name:' || name = ?1 AND delivered_at IS NOT NULL OR 'job:' || id = ?1)", series)
+	jobs, err := s.jobsWhere("hidden = '' AND (own_series = ?1 AND delivered_at IS NOT NULL OR 'job:' || id = ?1)", series)
 	if err != nil {
 		return 0, err
 	}

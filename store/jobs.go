@@ -53,9 +53,9 @@ func placeholders(n int) string { return "(?" + strings.Repeat(",?", n-1) + ")" 
 // CreateJob stores j with no items and sets its number. It stays hidden until AddItems has succeeded.
 // The caller holds the job's lock, or the job is swept away as the remains of a crash.
 func (s *Store) CreateJob(j *job.Job) error {
-	args := append(changeable(j), keepMillis(j), j.ID, j.Settings.Name, j.Origin, j.InputKey, j.Series, "importing")
+	args := append(changeable(j), keepMillis(j), j.Claim(), j.ID, j.Settings.Name, j.Origin, j.InputKey, j.Series, "importing")
 	return s.write(func(tx *sql.Tx) error {
-		return tx.QueryRow("INSERT INTO jobs ("+changeableColumns+", keep_ms, id, name, origin, input_key, series, hidden) VALUES "+
+		return tx.QueryRow("INSERT INTO jobs ("+changeableColumns+", keep_ms, claim_micro, id, name, origin, input_key, series, hidden) VALUES "+
 			placeholders(len(args))+" RETURNING no", args...).Scan(&j.No)
 	})
 }
@@ -82,9 +82,20 @@ func (s *Store) update(no int64, change func(*sql.Tx, *job.Job) error) (j job.Jo
 		if err := announce(tx, &before, &j); err != nil {
 			return err
 		}
-		args := append(changeable(&j), keepMillis(&j))
-		_, err := tx.Exec("UPDATE jobs SET ("+changeableColumns+", keep_ms) = "+placeholders(len(args))+" WHERE no = ?", append(args, no)...)
+		args := append(changeable(&j), keepMillis(&j), j.Claim())
+		_, err := tx.Exec("UPDATE jobs SET ("+changeableColumns+", keep_ms, claim_micro) = "+placeholders(len(args))+" WHERE no = ?", append(args, no)...)
 		return err
 	})
 	return j, err
+}
+
+// Heartbeat stores how long a job has been worked, and what its worker is doing. A nil activity says that the worker is leaving.
+func (s *Store) Heartbeat(no int64, worked time.Duration, activity *job.Activity) error {
+	return s.exec("UPDATE jobs SET worked_ms = ?, active_at = ?, activity = ? WHERE no = ?", worked.Milliseconds(), time.Now().UnixMilli(), asJSON(&activity), no)
+}
+
+// Activity gives what Heartbeat last stored.
+func (s *Store) Activity(no int64) (activity job.Activity, err error) {
+	err = s.read("SELECT activity FROM jobs WHERE no = ?", func(rows *sql.Rows) error { return rows.Scan(asJSON(&activity)) }, no)
+	return activity, err
 }

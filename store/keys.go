@@ -14,7 +14,7 @@ import (
 var ErrNoKey = errors.New("no such key")
 
 const selectKeys = `SELECT no, name, scopes, limits, iif(month = strftime('%Y-%m'), spent_micro, 0), created_at, revoked_at,
-	(SELECT coalesce(sum(held_micro), 0) FROM jobs WHERE api_key = k.no AND finished_at IS NULL AND hidden = ''),
+	(SELECT coalesce(sum(claim_micro), 0) FROM jobs WHERE api_key = k.no AND finished_at IS NULL AND hidden = ''),
 	(SELECT count(*) FROM jobs WHERE api_key = k.no AND finished_at IS NULL AND ` + listed + `) FROM api_keys k `
 
 func scanKey(scan func(...any) error) (k job.Key, err error) {
@@ -59,17 +59,22 @@ func (s *Store) RevokeKey(no int64) error {
 	return s.exec("UPDATE api_keys SET revoked_at = coalesce(revoked_at, ?) WHERE no = ?", time.Now().UnixMilli(), no)
 }
 
-// Draw adds up to want to what a job holds of its key's allowance, and returns how much that was.
-func (s *Store) Draw(jobNo int64, want job.Credits) (got job.Credits, err error) {
+// Draw adds between least and most to what a job holds of its key's allowance, or nothing, and returns how much.
+// If that fails for a job that is idle, the job gives back what it holds. mayFree says that other jobs hold some.
+func (s *Store) Draw(jobNo int64, least, most job.Credits, idle bool) (drawn job.Credits, mayFree bool, err error) {
 	_, err = s.update(jobNo, func(tx *sql.Tx, j *job.Job) error {
 		key, err := scanKey(tx.QueryRow(selectKeys+"WHERE no = ?", j.Terms.Key).Scan)
-		if got = want; key.Allowance > 0 {
-			got = min(want, key.Remaining())
+		mayFree = key.Held > j.Claim()
+		switch remaining := key.Remaining(); {
+		case remaining >= least:
+			drawn = max(least, min(most, remaining/4)) // the key's other jobs need some too
+		case idle:
+			drawn = -j.Held
 		}
-		j.Held += got
+		j.Held += drawn
 		return err
 	})
-	return got, err
+	return drawn, mayFree, err
 }
 
 // checkKey refuses a change to a job that would take its key past a limit. The change is not written yet.
@@ -85,7 +90,7 @@ func checkKey(tx *sql.Tx, before, j *job.Job) error {
 	if err := tx.QueryRow("SELECT origin = 'scrape' OR hidden = '' AND finished_at IS NULL FROM jobs WHERE no = ?", j.No).Scan(&counted); err != nil {
 		return err
 	}
-	switch more := j.Held - before.Held; {
+	switch more := j.Claim() - before.Claim(); {
 	case key.MaxItems > 0 && j.Progress.Total > key.MaxItems:
 		return &job.LimitError{Limit: job.LimitItems, Message: fmt.Sprintf("a job of this key holds at most %d items", key.MaxItems)}
 	case key.MaxJobs > 0 && !counted && key.Jobs >= key.MaxJobs:

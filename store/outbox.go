@@ -127,6 +127,13 @@ func (s *Store) SettleEvents(events []job.Event) error {
 	})
 }
 
+// PassOverItemEvents counts a failed try for each of a job's item events that is due. The later tries follow the first by the given times.
+func (s *Store) PassOverItemEvents(jobNo int64, cause string, second, third time.Duration) error {
+	return s.exec(`UPDATE outbox SET attempts = attempts + 1, last_error = ?2, status = iif(attempts < 2, 'pending', 'failed'),
+		first_try_at = coalesce(first_try_at, ?3), due_at = coalesce(first_try_at, ?3) + CASE attempts WHEN 0 THEN ?4 WHEN 1 THEN ?5 END
+		WHERE job = ?1 AND due_at <= ?3 AND result IS NOT NULL`, jobNo, cause, time.Now().UnixMilli(), second.Milliseconds(), third.Milliseconds())
+}
+
 // Events lists up to limit events with a number below before, newest first. A job's id or an endpoint's, if given, chooses among them.
 // Of each event's job it gives only the id.
 func (s *Store) Events(jobID, endpointID string, before int64, limit int) (events []job.Event, err error) {

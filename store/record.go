@@ -33,7 +33,7 @@ type Validators struct {
 }
 
 // PageKey identifies an item's page across jobs.
-func PageKey(item *job.Item) int64 { return int64(xxh3.HashString(item.Page())) }
+func PageKey(item *job.Item) int64 { return int64(xxh3.HashString(item.Page() + item.Variant())) }
 
 // PackedSize is the number of bytes that the record's content takes in the database.
 func (r *Record) PackedSize() (size int) {

@@ -13,7 +13,7 @@ func (s *Store) Delete(j *job.Job) error {
 	if err := s.exec("UPDATE jobs SET hidden = 'deleting' WHERE no = ?", j.No); err != nil {
 		return err
 	}
-	if err := s.forget(SeriesOfName(j.Settings.Name), j); err != nil {
+	if err := s.forget(SeriesOfName(j.Origin, j.Settings.Name), j); err != nil {
 		return err
 	}
 	if err := s.purge(j); err != nil {
@@ -59,7 +59,7 @@ func (s *Store) Sweep() (expired int, err error) {
 
 func (s *Store) expire(j *job.Job) error {
 	if name := j.Settings.Name; name != "" {
-		if err := s.enter(SeriesOfName(name), j); err != nil {
+		if err := s.enter(SeriesOfName(j.Origin, name), j); err != nil {
 			return err
 		}
 	}

@@ -27,10 +27,10 @@ func (s *Store) Requeue(j job.Job, unreached bool, hold job.Credits) (_ job.Job,
 	return j, requeued, nil
 }
 
-// Failed yields the failed results of j, without their content, in commit order.
-func (s *Store) Failed(j *job.Job) iter.Seq2[*Record, error] {
+// Failed yields the failed results of j after a commit number, without their content, in commit order.
+func (s *Store) Failed(j *job.Job, after int64) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
-		for after := int64(0); after < j.LastCommit; after += chunkItems {
+		for ; after < j.LastCommit; after += chunkItems {
 			page, err := s.retryable(j, after, min(after+chunkItems, j.LastCommit), false)
 			if err != nil {
 				yield(nil, err)

@@ -150,3 +150,14 @@ func rowID(jobNo, n int64) int64 { return jobNo<<32 + n }
 
 // inJob takes the seq or commit number out of a row's key.
 func inJob(id int64) int64 { return id & (1<<32 - 1) }
+
+// Check reads the whole file for damage, and makes sure that it can be written.
+func (s *Store) Check() error {
+	var verdict string
+	if err := s.readers.QueryRow("PRAGMA quick_check(1)").Scan(&verdict); err != nil {
+		return s.wrap(err)
+	} else if verdict != "ok" {
+		return fmt.Errorf("the database %s is damaged: %s", s.path, verdict)
+	}
+	return s.exec("DELETE FROM secrets WHERE 0")
+}

@@ -6,8 +6,9 @@ type Contact int
 // The kinds of contact.
 const (
 	NoContact   Contact = iota // nothing: the request was stopped by a rule, a proxy or a certificate
-	Answered                   // an HTTP answer other than the next two
+	Answered                   // an HTTP answer other than the next three
 	Throttled                  // 429
+	Erring                     // 500
 	Unavailable                // 502, 503 or 504
 	Silent                     // a timeout or a broken connection, which one URL can cause
 	Unreachable                // no connection could be made, whatever the URL
@@ -15,4 +16,6 @@ const (
 )
 
 // IsAnswer reports whether the host sent a status line.
-func (c Contact) IsAnswer() bool { return c == Answered || c == Throttled || c == Unavailable }
+func (c Contact) IsAnswer() bool {
+	return c == Answered || c == Throttled || c == Erring || c == Unavailable
+}

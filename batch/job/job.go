@@ -105,7 +105,7 @@ type Job struct {
 	ResumeKey     string // the same for jobs that would also give the same results
 	Series        string // the history that it is compared with, if any
 	Terms         Terms
-	Held          Credits // of its key's allowance
+	Held          Credits // the highest cost of its pending items, or if it is metered what it has drawn
 	Announcement  Announcement
 	Webhook       Delivery // of this round's closing event, or if that is not wanted its latest
 	Warnings      []string

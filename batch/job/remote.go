@@ -91,3 +91,11 @@ type LimitError struct {
 }
 
 func (e *LimitError) Error() string { return e.Message }
+
+// Claim is what the job holds of its key's allowance: no more than its budget lets it spend.
+func (j *Job) Claim() Credits {
+	if budget := j.Settings.CreditBudget; budget > 0 {
+		return max(0, min(j.Held, budget-j.Progress.Credits))
+	}
+	return j.Held
+}

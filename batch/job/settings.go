@@ -1,6 +1,8 @@
 package job
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"runtime/debug"
 	"slices"
@@ -58,6 +60,9 @@ type Settings struct {
 	FetchPrice       Credits  `json:"fetch_price"`
 	BrowserPrice     Credits  `json:"browser_price"`
 }
+
+// MaxConcurrency is the most requests that a job can have in flight.
+const MaxConcurrency = 4096
 
 // Defaults gives the settings of a job for which nothing was set.
 func Defaults() Settings {
@@ -154,4 +159,18 @@ func (s *Settings) Prices(mode RenderMode) (least, most Credits) {
 func (s *Settings) Diverted(item *Item) bool {
 	patch, _ := parseOverrides(item.Overrides) // bad ones are the item's problem
 	return len(s.Headers.Credentials()) > 0 && (patch.Sets("proxy") || patch.Sets("header_hosts"))
+}
+
+// Variant tells the item from others of its page that are asked for in another way. It is empty for most.
+func (i *Item) Variant() string {
+	if i.Overrides == "" {
+		return ""
+	}
+	bare := Settings{ItemSettings: ItemSettings{AcceptStatus: Statuses{"2xx"}}}
+	own, _ := bare.ForItem(i.Overrides, false) // bad ones are the item's problem
+	essence, _ := json.Marshal(own.Essence())
+	if none, _ := json.Marshal(bare.Essence()); bytes.Equal(essence, none) {
+		return ""
+	}
+	return " " + string(essence)
 }

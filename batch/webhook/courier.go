@@ -27,6 +27,7 @@ type Outbox interface {
 	Due() (map[int64]time.Time, error)
 	Claim(jobNo int64, limit int, until time.Time) ([]job.Event, error)
 	Settle([]job.Event) error
+	PassOver(jobNo int64, cause string, second, third time.Duration) error
 	Post(ctx context.Context, to *job.Webhook, header http.Header, body []byte, timeout time.Duration) error
 }
 
@@ -95,8 +96,14 @@ func (c *Courier) sendDue(ctx context.Context, jobNo int64) {
 		// A batch can take a try each for the started event, the items and the closing event.
 		events, err := c.Outbox.Claim(jobNo, eventsAtOnce, time.Now().Add(3*tryTimeout+time.Second))
 		if err == nil && len(events) > 0 {
+			began := time.Now()
 			c.tryAll(context.WithoutCancel(ctx), events)
 			err = c.Outbox.Settle(events)
+			// At ten seconds for each eight, a receiver that hangs would keep a large job's events going for days.
+			allFailed := !slices.ContainsFunc(events, func(e job.Event) bool { return e.Status == job.Delivered })
+			if err == nil && allFailed && len(events) == eventsAtOnce && time.Since(began) >= tryTimeout {
+				err = c.Outbox.PassOver(jobNo, "not sent, as the receiver was answering nothing", retriesAfter[0], retriesAfter[1])
+			}
 		}
 		if err != nil {
 			c.Trouble(err)

@@ -140,6 +140,31 @@ func TestAnAllowanceIsHeldAndGivenBack(t *testing.T) {
 	equal(t, "jobs", len(h.jobs()), 2)
 }
 
+func TestABudgetedJobKeepsItsHoldAndOnlyItsKeyAddsToIt(t *testing.T) {
+	h, held := newHome(t), newGate(4)
+	site := newSite(t, func(w http.ResponseWriter, r *http.Request) {
+		if pageNumber(r) < 4 {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		held.serve(w, r)
+	})
+	other := h.serve("--allow-private")
+	s := other.as(h.newKey("--allowance", "4"))
+	path := s.submit(`{"urls": %s, "credit_budget": 4, "open": true}`, jsonList(site.urls(8)))
+	s.await(path, "progress.failed", "4")
+	s.call(402, "POST /v1/batch", `{"urls": [%q]}`, site.URL)
+	other.call(403, "POST "+path+"/items", `{"urls": [%q]}`, site.URL)
+
+	// A job that pays page by page waits for what another holds.
+	metered := "/v1/batch/" + s.call(202, "POST /v1/batches", `{"urls": [%q]}`, newSite(t, nil).URL).get("data.id")
+	s.await(metered, "status", "running")
+	eventually(t, "the rest is in flight", func() bool { return site.requests() == 8 })
+	s.call(200, "POST "+path+"/cancel")
+	held.open()
+	s.await(metered, "status stopped_reason", "completed insufficient_credits")
+	s.await(path, "status progress.credits_charged", "cancelled 4")
+}
+
 func TestAJobIsSteeredThroughTheAPI(t *testing.T) {
 	h, held := newHome(t), newGate(3)
 	site, s := newSite(t, held.serve), h.serve("--allow-private", "--max-open-items", "8")

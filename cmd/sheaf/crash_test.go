@@ -292,6 +292,22 @@ func TestAStaleJobIsResumedOnlyWhenAskedFor(t *testing.T) {
 	equal(t, "requests for the first page", s.hitsOn("/0"), 3)
 }
 
+func TestAnOldJobIsNotResumedOverANewerOutputUnasked(t *testing.T) {
+	h, second := newHome(t), newGate(1)
+	s := newSite(t, second.serve)
+	h.run(0, "submit", h.write("urls.txt", s.urls(2)...), "-o", "out.jsonl")
+	p := h.start("resume")
+	eventually(t, "it has started", func() bool { return s.requests() == 2 })
+	p.kill()
+	second.open()
+	h.run(0, "run", "urls.txt", "-o", "out.jsonl", "--fresh")
+	newer := h.read("out.jsonl")
+	h.run(4, "resume").says("a newer job")
+	h.serve()
+	h.run(0, "wait", strings.TrimSpace(h.run(0, "submit", s.URL, "--priority", "0").stdout.String()))
+	equal(t, "output", h.read("out.jsonl"), newer)
+}
+
 func TestShardsAddUpToTheListWithOneKilledAndRestarted(t *testing.T) {
 	h, half := newHome(t), newGate(5)
 	var urls []string

@@ -115,3 +115,15 @@ func TestRetentionReturnsDiskSpaceAndForgetsCredentials(t *testing.T) {
 	}
 	equal(t, "output", h.read("out.jsonl"), "precious\n")
 }
+
+func TestOneURLAskedForInTwoWaysHasTwoHistories(t *testing.T) {
+	h := newHome(t)
+	s := newSite(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Header.Get("Accept-Language")) })
+	for _, want := range []string{"0:new 1:new", "0:unchanged 1:unchanged"} {
+		item := `{"url": "` + s.URL + `", "headers": {"Accept-Language": %q, "Cookie": %q}}`
+		h.write("items.jsonl", fmt.Sprintf(item, "de", rand.Text()), fmt.Sprintf(item, "fr", rand.Text()))
+		equal(t, "changes", changes(h.run(0, "run", "items.jsonl", "--since", "last", "--ordered").lines()), want)
+	}
+	h.run(0, "run", s.URL, "--keep", "0")
+	equal(t, "after an expired job", changes(h.run(0, "run", s.URL, "--since", "last").says("has expired").lines()), "0:new")
+}

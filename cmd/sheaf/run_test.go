@@ -131,6 +131,11 @@ func TestCredentialsGoOnlyWhereTheyBelong(t *testing.T) {
 	equal(t, "the named host", lines[0].Result.Markdown, "hunter2|de")
 	equal(t, "the other host", lines[1].Result.Markdown, "|de")
 
+	item := `{"url": %q, "header_hosts": [%q]}`
+	h.write("items.jsonl", fmt.Sprintf(item, ours.URL, other.URL), fmt.Sprintf(item, other.URL, other.URL))
+	lines = h.run(0, "run", "items.jsonl", "--ordered", "-H", "@headers", "--header-host", ours.URL).lines()
+	equal(t, "by the items' own hosts", lines[0].Result.Markdown+" "+lines[1].Result.Markdown, "|de hunter2|de")
+
 	withPassword := strings.Replace(ours.URL, "//", "//me:hunter2@", 1)
 	shown := h.run(0, "run", withPassword).stdout.String() + h.run(0, "list", "--json").stdout.String()
 	if strings.Contains(shown, "hunter2") {
@@ -191,6 +196,27 @@ func TestAStreamGivesResultsBeforeStdinEnds(t *testing.T) {
 	stdin.Close()
 	equal(t, "skipped", eachOnce(t, p.exits(3).lines(), 3)[1].Status, "skipped")
 	equal(t, "status", h.status("last").Status, "completed")
+}
+
+func TestAStreamThatIsCutOffNeverPassesForWhole(t *testing.T) {
+	h := newHome(t)
+	s := newSite(t, nil)
+	broken := h.command("run", "--stream", "--ordered")
+	broken.cmd.Stdin = strings.NewReader(`["` + s.URL + `", "htt`)
+	equal(t, "the last result", eachOnce(t, broken.start().exits(3).lines(), 2)[1].Status, "skipped")
+
+	p := h.command("run", "--stream", "--quiet")
+	stdin, err := p.cmd.StdinPipe()
+	must(t, err)
+	defer stdin.Close()
+	fmt.Fprintln(stdin, s.URL)
+	p.start()
+	eventually(t, "its result is out", func() bool { return p.stdout.String() != "" })
+	if p.cmd.Process.Signal(os.Interrupt) != nil {
+		t.Skip("this system has no signals")
+	}
+	p.exits(130)
+	eachOnce(t, h.run(0, "resume", "last").lines(), 1)
 }
 
 func TestTheSummaryNamesDoubtfulSuccesses(t *testing.T) {

@@ -120,7 +120,7 @@ func TestRunStaysForTwoMoreTriesAndSendsOnlyAfterItsOutputIsWhole(t *testing.T) 
 
 	hook.status.Store(http.StatusNoContent)
 	h.env = append(h.env, "SHEAF_WEBHOOK_SECRET=mine")
-	h.run(0, "submit", site.URL, "--webhook", hook.URL, "-o", "never.jsonl")
+	h.run(0, "submit", "--open", "--webhook", hook.URL, "-o", "never.jsonl")
 	h.run(0, "cancel", "last")
 	hook.await(t, 4)[3].signedWith("mine", "Sheaf-Signature").has("event", "batch.cancelled")
 }

@@ -13,14 +13,18 @@ CREATE TABLE jobs (
     settings       TEXT NOT NULL,              -- JSON, with credentials until the job expires
     keep_ms        INTEGER NOT NULL,           -- negative for forever
     destination    TEXT NOT NULL,              -- JSON: where the output goes
+    output         TEXT AS (coalesce(destination ->> 'file', destination ->> 'dir')),
     warnings       TEXT NOT NULL,              -- JSON array
     input_key      TEXT NOT NULL,              -- hash of the input
     resume_key     TEXT NOT NULL,              -- hash of the input and of the settings that shape results
     series         TEXT NOT NULL,              -- the history that --since compares with
+    own_series     TEXT AS (iif(origin = 'api', 'api:', 'name:') || name),
     terms          TEXT NOT NULL,              -- JSON: the dialect, key and deadlines of a job from the API
     api_key        INTEGER AS (terms ->> 'key'),
     idempotency    TEXT AS (terms ->> 'idempotency'),
-    held_micro     INTEGER NOT NULL,           -- of its key's allowance
+    held_micro     INTEGER NOT NULL,           -- the highest cost of its pending items, or what it has drawn
+    claim_micro    INTEGER NOT NULL,           -- as much of that as its budget allows: its hold on its key's allowance
+    activity       TEXT,                       -- JSON: what its worker is doing, for watchers in other processes
     announcement   TEXT NOT NULL,              -- when its closing event is written
     next_seq       INTEGER NOT NULL,           -- items from here on belong to an append that has not finished
     last_commit    INTEGER NOT NULL,
@@ -105,8 +109,8 @@ CREATE TABLE answered_hosts (
     PRIMARY KEY (job, host)
 ) WITHOUT ROWID;
 
--- The latest success of each page in a series: 'name:NAME' for a name's delivered jobs, 'job:ID' for one job.
--- It outlives the results that it points to.
+-- The latest success of each page in a series: 'name:NAME' for a name's delivered jobs, 'api:NAME' for those
+-- that came through the API, 'job:ID' for one job. It outlives the results that it points to.
 CREATE TABLE history (
     series      TEXT NOT NULL,
     page_key    INTEGER NOT NULL,
@@ -171,8 +175,8 @@ CREATE VIEW job_records AS
 SELECT j.*, CASE
     WHEN j.keep_ms < 0 THEN NULL
     WHEN j.expired = 0
-        AND EXISTS (SELECT 1 FROM jobs WHERE series = 'name:' || j.name)
-        AND NOT EXISTS (SELECT 1 FROM jobs WHERE name = j.name AND no > j.no AND delivered_at IS NOT NULL) THEN NULL
+        AND EXISTS (SELECT 1 FROM jobs WHERE series = j.own_series)
+        AND NOT EXISTS (SELECT 1 FROM jobs WHERE name = j.name AND own_series = j.own_series AND no > j.no AND delivered_at IS NOT NULL) THEN NULL
     ELSE max(j.delivered_at + j.keep_ms, coalesce(j.terms ->> 'keep_until', 0))
     END AS expires_at,
     (SELECT json_object('status', status, 'attempts', attempts) FROM outbox

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"slices"
 	"time"
 
 	"github.com/sheaf/sheaf/batch/job"
@@ -18,19 +19,20 @@ const (
 	strangerPatience = time.Minute
 	// After this many failures with no answer between them, a probe asks whether the host is to blame.
 	// It takes more for 5xx, which a few broken URLs in a row often give.
-	silentStreak, unavailableStreak = 3, 8
+	silentStreak, failedItemsInARow = 3, 8
 
 	longestProbeGap = 5 * time.Second
 )
 
 // health is what a host's answers, and the lack of them, have shown.
 type health struct {
-	served   int    // answers other than 429 and 502 to 504
+	served   int    // answers other than 429, 500 and 502 to 504
 	known    bool   // it has given one, perhaps to an earlier process
 	heard    bool   // it has given any answer at all
 	lastGood string // a URL that it has served
 
-	streak int // failures since then
+	streak      int // failures since its last answer
+	failedItems int // how many items those were, leaving out answers for robots.txt
 
 	// A round is the failure of a request that started after the last round was counted.
 	roundAt                       time.Time
@@ -66,7 +68,7 @@ func (h *host) noteAnswer(t *Task) {
 	if t.at == t.home {
 		h.lastGood = t.Item.URL
 	}
-	h.streak, h.throttledRounds = 0, 0
+	h.streak, h.failedItems, h.throttledRounds = 0, 0, 0
 	if t.startedAt.After(h.downSince) {
 		h.downSince, h.failedProbes = time.Time{}, 0
 	}
@@ -75,30 +77,40 @@ func (h *host) noteAnswer(t *Task) {
 		h.speedUp()
 	}
 	for _, l := range h.lanes {
-		// Each 429 doubles an item's wait, so that it is not always the one that meets the limit.
-		if len(l.parked) > 0 && h.served-l.parked[0].servedThen >= 1<<l.parked[0].freebies {
-			l.again = append(l.again, shift(&l.parked))
+		// Each 429 makes an item wait for more answers, so that it is not always the one that meets the limit.
+		due := func(t *Task) bool { return h.served-t.servedThen >= 2<<(3*max(0, t.freebies-1)) }
+		if i := slices.IndexFunc(l.parked, due); i >= 0 {
+			l.again, l.parked = append(l.again, l.parked[i]), slices.Concat(l.parked[:i], l.parked[i+1:])
 		}
 	}
 }
 
 // noteThrottle takes in a 429: the host rests, and is then asked more slowly.
 func (s *Scheduler) noteThrottle(now time.Time, t *Task, retryAfter time.Duration) {
-	h := t.at.host
+	h, repeat := t.at.host, t.servedThen > 0
+	if !repeat {
+		t.rateBefore = slowestRate // unless it causes a cut, there is none to undo
+	}
 	if h.newRound(now, t) {
 		if h.throttledRounds++; h.throttledRounds == 1 {
 			h.throttledSince = now
-			// A URL that is refused again and again while others are served says nothing about the pace.
-			if t.freebies < 3 {
+			if !repeat {
+				t.rateBefore = h.rate
 				h.cut(now, t.lastSecond, h.served, retryAfter)
 				h.window = max(1, h.window/2)
 			}
 		}
 	}
+	// A URL that is refused a third time, while others were served at a slower pace, is refused for its own sake.
+	if t.freebies >= 2 && h.served > t.servedThen {
+		h.restore(t.rateBefore)
+		t.rateBefore = slowestRate
+	}
 	if retryAfter == 0 {
 		h.rest(now.Add(s.delay(h.throttledRounds+1, time.Minute)))
 	}
-	if refused := now.Sub(h.throttledSince); h.throttledRounds >= 3 && (refused >= patience || !h.known && refused >= strangerPatience) {
+	onlyRepeatsLeft := t.freebies >= 2 && t.at.unstarted() == 0
+	if refused := now.Sub(h.throttledSince); h.throttledRounds >= 3 && (refused >= patience || onlyRepeatsLeft || !h.known && refused >= strangerPatience) {
 		h.giveUp(job.FailForNow(job.CodeRateLimited, "%s has answered nothing but 429 Too Many Requests for %s", h.name, job.Duration(refused.Round(time.Second))))
 	}
 }
@@ -123,7 +135,7 @@ func (s *Scheduler) noteStrangerSilent(now time.Time, t *Task, failure *job.Fail
 	case h.silentRounds < t.at.queue.silentRounds():
 		h.rest(now.Add(s.delay(h.silentRounds, longestProbeGap)))
 	case failure.Retryable:
-		h.giveUp(job.FailForNow(job.CodeHostDown, "%s never answered: %s", h.name, failure.Message))
+		h.giveUp(job.FailForNow(job.CodeHostDown, "the host never answered: %s", failure.Message))
 	default:
 		h.giveUp(failure)
 	}
@@ -134,8 +146,10 @@ func (s *Scheduler) noteProbe(now time.Time, t *Task, o Outcome) {
 	h := t.at.host
 	h.probing = false
 	switch {
-	case o.Free:
 	case o.Contact == job.Answered || o.Contact == job.Throttled || o.Contact == job.NoContact:
+		if t.Thorough {
+			h.failedItems = 0
+		}
 		s.release(now, h, !h.downSince.IsZero())
 		h.streak, h.downSince, h.failedProbes = 0, time.Time{}, 0
 	case !h.known && o.Contact != job.Offline:
@@ -153,7 +167,7 @@ func (s *Scheduler) noteProbe(now time.Time, t *Task, o Outcome) {
 		h.failedProbes++
 		h.rest(now.Add(s.delay(h.failedProbes, longestProbeGap)))
 		if now.Sub(h.downSince) >= patience || !h.known && !s.waitsForNetwork(now) {
-			h.giveUp(job.FailForNow(job.CodeHostDown, "%s has been down for %s: %s", h.name, job.Duration(patience), o.Failure.Message))
+			h.giveUp(job.FailForNow(job.CodeHostDown, "the host has been down for %s: %s", job.Duration(patience), o.Failure.Message))
 		}
 	}
 }

@@ -31,17 +31,15 @@ func (p *pace) interval() time.Duration {
 	return time.Duration(float64(time.Second) / p.rate)
 }
 
-// countStart notes a request, and gives the number that started in the second before it.
-func (p *pace) countStart(now time.Time) float64 {
+// recentStarts estimates how many requests started in the last second.
+func (p *pace) recentStarts(now time.Time) float64 {
 	switch age := now.Sub(p.secondBegan); {
 	case age >= 2*time.Second:
 		p.secondBegan, p.current, p.previous = now, 0, 0
 	case age >= time.Second:
 		p.secondBegan, p.current, p.previous = p.secondBegan.Add(time.Second), 0, p.current
 	}
-	before := p.current + p.previous*(1-now.Sub(p.secondBegan).Seconds())
-	p.current++
-	return before
+	return p.current + p.previous*(1-now.Sub(p.secondBegan).Seconds())
 }
 
 // cut slows down after a 429 for a request that had lastSecond others just before it. served is the host's count of answers.
@@ -59,6 +57,13 @@ func (p *pace) cut(now time.Time, lastSecond float64, served int, retryAfter tim
 		// Right after a rest the last second was empty, and says nothing of what the host takes.
 		p.refusedRate = p.rate
 		p.rate = max(rateCut*min(p.rate, max(lastSecond, p.rate*rateCut)), slowestRate)
+	}
+}
+
+// restore undoes a cut from the given rate, unless the pace is faster already.
+func (p *pace) restore(rate float64) {
+	if p.rate != 0 && (rate == 0 || rate > p.rate) {
+		p.rate, p.refusedRate = rate, 0
 	}
 }
 

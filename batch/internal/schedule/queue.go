@@ -56,6 +56,9 @@ func (s *Scheduler) NewQueue(limits Limits, load func(seqs []int64) ([]job.Item,
 // HasRoom reports whether the window can take more items.
 func (q *Queue) HasRoom() bool { return len(q.lanes) < maxLanes && q.runs < maxRuns }
 
+// SetConcurrency changes the queue's ceiling. Requests in flight go on.
+func (q *Queue) SetConcurrency(n int) { q.limits.Concurrency = n }
+
 // Empty reports whether every item that was added has ended.
 func (q *Queue) Empty() bool { return len(q.lanes) == 0 }
 
@@ -208,7 +211,7 @@ func (q *Queue) takeStarted() *Task {
 func (l *lane) takeStarted(parkedToo bool) (t *Task) {
 	switch {
 	case l.host.wantsProbe && len(l.held) > 0 && !l.hasEnd():
-		return &Task{Kind: Probe, Item: l.held[0].Item, LastGood: l.host.lastGood, at: l}
+		return &Task{Kind: Probe, Item: l.held[0].Item, LastGood: l.host.lastGood, Thorough: l.host.failedItems >= failedItemsInARow, at: l}
 	case len(l.again) > 0:
 		t = shift(&l.again)
 	case len(l.parked) > 0 && (parkedToo || l.givenUp != nil):
@@ -250,7 +253,8 @@ func (q *Queue) refill(l *lane) error {
 func (l *lane) start(now time.Time, t *Task) {
 	h := l.host
 	h.inFlight, l.inFlight, l.queue.inFlight = h.inFlight+1, l.inFlight+1, l.queue.inFlight+1
-	h.lastStart, t.startedAt, t.lastSecond = now, now, h.countStart(now)
+	h.lastStart, t.startedAt, t.lastSecond = now, now, h.recentStarts(now)
+	h.current++
 	if t.Kind == Probe {
 		h.probing = true
 	}

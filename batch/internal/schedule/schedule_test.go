@@ -158,6 +158,40 @@ func TestAHostThatDropsForAWhileCostsNoItem(t *testing.T) {
 	}
 }
 
+func TestAnOutageBehindAFrontServerCostsNoItem(t *testing.T) {
+	for name, down := range map[string]site{"resetting": resetting, "unavailable": unavailable, "erring": failing(job.Erring, job.CodeHTTPStatus, ms)} {
+		s := newSimulation(t)
+		outage := during(time.Second, time.Minute)
+		s.add(name, 1000, either(func(r request) bool { return outage(r) && !r.robots }, down, healthy(50*ms)))
+		equal(t, name+" successes", s.run().verdicts(name)[""], 1000)
+		atMost(t, name+" requests", len(s.requests), 1060)
+	}
+}
+
+func TestAnOutageCostsNoItemAtASlowRateOrWithOneAttempt(t *testing.T) {
+	for _, limits := range []Limits{{Concurrency: 8, PerHost: 8, MaxAttempts: 3, Rate: 1}, {Concurrency: 8, PerHost: 8, MaxAttempts: 1}} {
+		s := newSimulation(t)
+		s.limits = limits
+		s.add("site", 200, either(during(time.Second, 20*time.Second), unavailable, healthy(100*ms)))
+		equal(t, "successes", s.run().verdicts("site")[""], 200)
+	}
+}
+
+func TestManyURLsThatAreAlwaysThrottledDoNotStallTheOthers(t *testing.T) {
+	s := newSimulation(t)
+	s.add("site", 1000, either(func(r request) bool { return r.seq%20 == 19 }, throttling(time.Second), healthy(20*ms)))
+	equal(t, "successes", s.run().verdicts("site")[""], 950)
+	atMost(t, "time", s.now, 4*time.Minute) // each 429 asks for a second's rest
+}
+
+func TestAFailingPoolIsTriedOnlyOnceRound(t *testing.T) {
+	s := newSimulation(t)
+	s.add("site", 1, func(request) (time.Duration, Outcome) {
+		return time.Second, Outcome{Failure: job.Fail(job.CodeProxyAuthFailed, "407"), FreeTries: 40}
+	})
+	equal(t, "requests", len(s.run().requests), 41)
+}
+
 func TestAHostThatStaysDownIsGivenUpAfterTenMinutes(t *testing.T) {
 	s := newSimulation(t)
 	s.add("gone", 1000, either(during(time.Second, 1000*time.Hour), refusing, healthy(50*ms)))

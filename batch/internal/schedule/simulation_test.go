@@ -11,10 +11,11 @@ import (
 
 // A request is what a simulated site sees.
 type request struct {
-	at    time.Duration
-	host  string
-	seq   int64
-	probe bool
+	at     time.Duration
+	host   string
+	seq    int64
+	probe  bool
+	robots bool // the probe is content with robots.txt
 }
 
 // A site gives the outcome of a request, and how long it takes.
@@ -86,7 +87,7 @@ func (s *simulation) run() *simulation {
 				end(task)
 				continue
 			}
-			r := request{s.now, task.Host(), task.Item.Seq, task.Kind == Probe}
+			r := request{s.now, task.Host(), task.Item.Seq, task.Kind == Probe, task.Kind == Probe && !task.Thorough}
 			took, outcome := s.sites[r.host](r)
 			at, _ := slices.BinarySearchFunc(flights, s.now+took+1, func(f flight, t time.Duration) int { return int(f.endsAt - t) })
 			s.requests, flights = append(s.requests, r), slices.Insert(flights, at, flight{s.now + took, task, outcome})

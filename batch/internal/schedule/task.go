@@ -24,6 +24,8 @@ type Task struct {
 	Failure  *job.Failure // the latest
 	// LastGood is, for a Probe, a URL that the host has served, if there is one.
 	LastGood string
+	// Thorough says that so many items have failed that only LastGood can show the host at work.
+	Thorough bool
 
 	home *lane // of the item's own host
 	at   *lane // of the host that the next request goes to
@@ -31,6 +33,8 @@ type Task struct {
 	startedAt  time.Time
 	lastSecond float64 // requests that started on its host in the second before
 	freebies   int     // failures that cost no attempt, though they might have been the URL's
+	proxyTries int
+	rateBefore float64 // the host's pace before its first 429 cut that
 	servedThen int     // the host's count of answers at its last 429
 
 	dueAt     time.Time
@@ -46,8 +50,8 @@ type Outcome struct {
 	Failure *job.Failure
 	// NextHost, if set, says that the attempt goes on with a request to that host.
 	NextHost string
-	// Free says that the failure was not the URL's, and that it can be tried again at once.
-	Free bool
+	// FreeTries, if set, says that the failure was a proxy's. The item is tried again at once, up to this often.
+	FreeTries int
 	// HostKnown says that the host answered in an earlier process.
 	HostKnown  bool
 	RetryAfter time.Duration

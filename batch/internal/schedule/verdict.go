@@ -74,7 +74,8 @@ func (q *Queue) rule(now time.Time, t *Task, o Outcome) (ended bool) {
 		return true
 	}
 	switch {
-	case o.Free:
+	case t.proxyTries < o.FreeTries:
+		t.proxyTries++
 		t.restart(now)
 		return false
 	case o.Contact == job.Throttled:
@@ -101,7 +102,10 @@ func (q *Queue) rule(now time.Time, t *Task, o Outcome) (ended bool) {
 // doubts takes in a failure that may be the host's, and reports whether a probe should rule on it.
 func (q *Queue) doubts(now time.Time, t *Task, o Outcome) bool {
 	s, h := q.scheduler, t.at.host
-	h.streak++
+	if h.streak++; t.Attempts == 0 {
+		h.failedItems++
+	}
+	lastChance := !o.Failure.Retryable || t.Attempts+1 >= q.limits.MaxAttempts
 	switch {
 	case h.wantsProbe:
 		return true
@@ -111,10 +115,9 @@ func (q *Queue) doubts(now time.Time, t *Task, o Outcome) bool {
 			h.rest(now.Add(s.delay(1, longestProbeGap)))
 		}
 		return true
-	case o.Contact == job.Unavailable:
-		return h.known && h.streak >= unavailableStreak
+	case o.Contact.IsAnswer():
+		return h.known && (h.failedItems >= failedItemsInARow || lastChance && o.Contact == job.Unavailable)
 	case h.known:
-		lastChance := !o.Failure.Retryable || t.Attempts+1 >= q.limits.MaxAttempts
 		return o.Contact == job.Unreachable || lastChance || h.streak >= silentStreak
 	case h.heard:
 		return false

@@ -30,7 +30,8 @@ type config struct {
 
 // loadConfig reads the config file and the variables, and fills in the global flags that were not given.
 func (a *app) loadConfig(cmd *cobra.Command) (err error) {
-	if cmd.GroupID == "" && (!cmd.HasParent() || cmd.Parent().GroupID == "") { // help, version and completion work whatever is wrong with the config
+	// Help, version and completion work whatever is wrong with the config.
+	if cmd.GroupID == "" && cmd.Name() != "doctor" && (!cmd.HasParent() || cmd.Parent().GroupID == "") {
 		return nil
 	}
 	if a.config.variables, err = settingsFromVariables(); err != nil {
@@ -39,6 +40,11 @@ func (a *app) loadConfig(cmd *cobra.Command) (err error) {
 	if text := os.Getenv("SHEAF_QUIET"); text != "" && !cmd.Flags().Changed("quiet") {
 		if a.quiet, err = job.ParseSwitch(text); err != nil {
 			return usagef("SHEAF_QUIET: %w", err)
+		}
+	}
+	if text := os.Getenv("SHEAF_PROGRESS"); text != "" && a.progress == "" && cmd.Flags().Lookup("progress") != nil {
+		if err := a.progress.Set(text); err != nil {
+			return usagef("SHEAF_PROGRESS: %w", err)
 		}
 	}
 	named := cmp.Or(a.configPath, os.Getenv("SHEAF_CONFIG"))
@@ -95,7 +101,7 @@ func (c *config) parse(path, text string) error {
 
 // settingsFromVariables reads SHEAF_ and the name of a flag or a key. A list has one value a line.
 func settingsFromVariables() (patch job.Patch, err error) {
-	known := []string{"db", "config", "quiet", "browser", "browser_url", "webhook_secret"}
+	known := []string{"db", "config", "quiet", "browser", "browser_url", "webhook_secret", "progress"}
 	for _, setting := range job.Catalog() {
 		for _, name := range slices.Compact([]string{setting.Key, job.NormalKey(setting.Flag)}) {
 			known = append(known, name)

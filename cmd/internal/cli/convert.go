@@ -13,6 +13,7 @@ import (
 
 	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/render"
+	"github.com/sheaf/sheaf/tui"
 )
 
 type convertOptions struct {
@@ -124,7 +125,7 @@ func (a *app) printContent(content *job.Content, asJSON bool) error {
 	if isTerminal(a.stdout) {
 		lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 		for i := range lines {
-			lines[i] = printable(lines[i])
+			lines[i] = tui.Printable(lines[i])
 		}
 		text = strings.Join(lines, "\n")
 	}

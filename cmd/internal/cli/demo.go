@@ -26,6 +26,7 @@ The job is kept only if --db or SHEAF_DB names a database.`,
 		RunE: func(*cobra.Command, []string) error { return a.demo(settings, out) },
 	}
 	out = addOutputFlags(cmd)
+	a.addWorkFlags(cmd)
 	settings = addSettingFlags(cmd.Flags(), func(s *job.Setting) bool { return s.Key != "open" && s.Key != "proxy" }, true)
 	return cmd
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"syscall"
 
 	"github.com/sheaf/sheaf/batch"
 	"github.com/sheaf/sheaf/batch/input"
@@ -16,14 +15,15 @@ type exitCode int
 
 // The exit codes. Scripts depend on them.
 const (
-	exitOK         exitCode = 0
-	exitTrouble    exitCode = 1
-	exitUsage      exitCode = 2
-	exitPartial    exitCode = 3
-	exitState      exitCode = 4
-	exitBusy       exitCode = 5
-	exitUnfinished exitCode = 11
-	exitPipe       exitCode = 128 + 13
+	exitOK          exitCode = 0
+	exitTrouble     exitCode = 1
+	exitUsage       exitCode = 2
+	exitPartial     exitCode = 3
+	exitState       exitCode = 4
+	exitBusy        exitCode = 5
+	exitUnfinished  exitCode = 11
+	exitInterrupted exitCode = 128 + 2
+	exitPipe        exitCode = 128 + 13
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
@@ -47,7 +47,7 @@ func codeOf(err error) exitCode {
 		return code
 	}
 	switch {
-	case errors.Is(err, syscall.EPIPE):
+	case isBrokenPipe(err):
 		return exitPipe
 	case is[usageError](err), is[*job.SettingError](err), is[*input.Error](err), is[*batch.InputError](err), errors.Is(err, batch.ErrNoJob):
 		return exitUsage

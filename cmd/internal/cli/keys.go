@@ -22,22 +22,6 @@ func (a *app) keysCommand() *cobra.Command {
 	}, a.createKeyCommand(), a.listKeysCommand(), a.revokeKeyCommand())
 }
 
-// withSubcommands makes cmd refuse a word that is none of them, where cobra would print help and succeed.
-func withSubcommands(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
-	cmd.AddCommand(subcommands...)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return cmd.Help()
-		}
-		var names []string
-		for _, sub := range subcommands {
-			names = append(names, sub.Name())
-		}
-		return usagef("unknown command %q; did you mean %s?", args[0], cmp.Or(job.Nearest(args[0], names), strings.Join(names, " or ")))
-	}
-	return cmd
-}
-
 func (a *app) createKeyCommand() *cobra.Command {
 	var key job.Key
 	var scopes []string

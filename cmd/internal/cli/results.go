@@ -82,7 +82,7 @@ func (a *app) results(service *batch.Service, j job.Job, o *resultsOptions) erro
 	if err != nil {
 		return err
 	}
-	ctx, done := a.signals.drainable("")
+	ctx, done := a.signals.drainable(nil)
 	defer done()
 	switch j, err = export.To(ctx, sink); {
 	case errors.Is(err, context.Canceled):

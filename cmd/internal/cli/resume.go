@@ -34,7 +34,7 @@ Its output gets every result of the job, earlier ones included, each once.`,
 		},
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "work every such job, highest priority first")
-	flags = addReworkFlags(cmd)
+	flags = a.addReworkFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("all", "output")
 	cmd.MarkFlagsMutuallyExclusive("all", "output-dir")
 	return cmd
@@ -56,8 +56,10 @@ func (a *app) resumeUnnamed(service *batch.Service, flags reworkFlags, all bool)
 	if err != nil {
 		return err
 	}
-	waiting := waitingJobs(jobs)
+	waiting, err := a.waitingJobs(service, jobs)
 	switch {
+	case err != nil:
+		return err
 	case len(waiting) == 0 && all:
 		a.notice("no job is unfinished")
 		return nil
@@ -71,10 +73,6 @@ func (a *app) resumeUnnamed(service *batch.Service, flags reworkFlags, all bool)
 	})
 	worst := exitOK
 	for _, j := range waiting {
-		if newer := supersededBy(&j, jobs); newer != nil {
-			a.notice("left job %s alone: the newer job %s has since written %s", j.ID, newer.ID, j.Destination.Path())
-			continue
-		}
 		// An open job would keep all after it waiting.
 		err := a.resume(service, j, flags, workOptions{leaveWhenIdle: true})
 		switch code := codeOf(err); {
@@ -93,18 +91,18 @@ func (a *app) resumeUnnamed(service *batch.Service, flags reworkFlags, all bool)
 }
 
 // waitingJobs keeps the jobs that have items left to work, or output left to write.
-func waitingJobs(jobs []job.Job) []job.Job {
-	return slices.DeleteFunc(slices.Clone(jobs), func(j job.Job) bool {
-		return j.Status.Finished() && (!j.DeliveredAt.IsZero() || j.Status == job.Cancelled || j.Destination.Path() == "")
-	})
-}
-
-// supersededBy finds a later job that has delivered to j's destination. Resuming j would put stale pages in their place.
-func supersededBy(j *job.Job, jobs []job.Job) *job.Job {
-	for i, other := range jobs {
-		if path := j.Destination.Path(); path != "" && other.Destination.Path() == path && other.No > j.No && !other.DeliveredAt.IsZero() {
-			return &jobs[i]
+func (a *app) waitingJobs(service *batch.Service, jobs []job.Job) (waiting []job.Job, err error) {
+	for _, j := range jobs {
+		if j.Status.Finished() && (!j.DeliveredAt.IsZero() || j.Status == job.Cancelled || j.Destination.Path() == "") {
+			continue
+		}
+		if superseded, err := service.Superseded(j); err != nil {
+			return nil, err
+		} else if superseded {
+			a.notice("left job %s alone: a newer job has since written %s", j.ID, j.Destination.Path())
+		} else {
+			waiting = append(waiting, j)
 		}
 	}
-	return nil
+	return waiting, nil
 }

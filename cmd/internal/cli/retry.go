@@ -34,6 +34,6 @@ Its output gets every result of the job, each once. A budget counts the whole jo
 		},
 	}
 	cmd.Flags().BoolVar(&skipped, "skipped", false, "also run the items that were never reached")
-	flags = addReworkFlags(cmd)
+	flags = a.addReworkFlags(cmd)
 	return cmd
 }

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -14,17 +15,20 @@ import (
 
 	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/render/browser"
+	"github.com/sheaf/sheaf/tui"
 )
 
 // An app is one invocation.
 type app struct {
-	stdin          *os.File
-	stdout, stderr io.Writer
-	signals        *signals
+	stdin   *os.File
+	stdout  io.Writer
+	stderr  *heldWriter
+	signals *signals
 
 	// The global flags.
 	db, configPath string
 	browser        browser.Options
+	progress       progressMode
 	quiet          bool
 
 	config config
@@ -37,8 +41,8 @@ func Main() int {
 	ballast := make([]byte, 40<<20)
 	defer runtime.KeepAlive(ballast)
 
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	a.signals = watchSignals(a.stderr)
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: &heldWriter{out: os.Stderr}}
+	a.signals = watchSignals()
 	started := false
 	root := a.rootCommand()
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -69,12 +73,11 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetVersionTemplate("sheaf {{.Version}}\n")
+	root.SetUsageFunc(printUsage)
 	root.SetFlagErrorFunc(suggestFlag)
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.db, "db", "", "the database `FILE` (default: in your data folder)")
 	flags.StringVar(&a.configPath, "config", "", "the config `FILE` (default: sheaf/config.toml in your config folder)")
-	flags.StringVar(&a.browser.Path, "browser", "", "the Chrome, Chromium or Edge `PROGRAM` (default: the one installed)")
-	flags.StringVar(&a.browser.URL, "browser-url", "", "the DevTools `URL` of a browser that is already running")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print nothing on stderr unless something goes wrong")
 
 	group := func(id, title string, commands ...*cobra.Command) {
@@ -86,10 +89,12 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	cobra.EnableCommandSorting = false
 	group("work", "Scrape:", a.runCommand(), a.resumeCommand(), a.retryCommand(), a.submitCommand(), a.quoteCommand(), a.convertCommand(), a.demoCommand())
-	group("look", "Look at jobs:", a.listCommand(), a.statusCommand(), a.resultsCommand(), a.waitCommand())
+	group("look", "Look at jobs:", a.listCommand(), a.statusCommand(), a.resultsCommand(), a.waitCommand(), a.watchCommand())
 	group("steer", "Steer jobs:", a.pauseCommand(), a.cancelCommand(), a.appendCommand(), a.closeCommand(), a.deleteCommand(), a.gcCommand())
 	group("serve", "Serve the API:", a.serveCommand(), a.keysCommand(), a.webhooksCommand())
-	root.AddCommand(a.versionCommand())
+	root.AddCommand(a.doctorCommand(), a.manCommand(), a.versionCommand())
+	completionCommand(root)
+	a.addCompletions(root)
 	return root
 }
 
@@ -116,12 +121,36 @@ func (a *app) notice(format string, args ...any) {
 
 // warn tells the user that something went wrong.
 func (a *app) warn(format string, args ...any) {
+	if a.progress == progressJSON {
+		a.printEvent(event{Event: "notice", Message: fmt.Sprintf(format, args...)})
+		return
+	}
 	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
-		fmt.Fprintln(a.stderr, "sheaf:", printable(strings.TrimSuffix(line, "\n")))
+		fmt.Fprintln(a.stderr, "sheaf:", tui.Printable(strings.TrimSuffix(line, "\n")))
 	}
 }
 
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func withSubcommands(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
+	cmd.AddCommand(subcommands...)
+	refuseOtherWords(cmd)
+	return cmd
+}
+
+// refuseOtherWords makes cmd refuse a word that is none of its subcommands, where cobra would print help and succeed.
+func refuseOtherWords(cmd *cobra.Command) {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		var names []string
+		for _, sub := range cmd.Commands() {
+			names = append(names, sub.Name())
+		}
+		return usagef("unknown command %q; did you mean %s?", args[0], cmp.Or(job.Nearest(args[0], names), strings.Join(names, " or ")))
+	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"os"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -56,6 +57,7 @@ If the run is interrupted in any way, the same command takes it up where it stop
 	cmd.Flags().BoolVar(&o.resume, "resume", false, "take up an unfinished run of this input, however old")
 	cmd.Flags().BoolVar(&o.fresh, "fresh", false, "start a new job, even if a run of this input is unfinished")
 	cmd.Flags().BoolVar(&o.stream, "stream", false, "start on stdin before it ends")
+	a.addWorkFlags(cmd)
 	o.listen = addListenFlags(cmd, "", "show this job over the HTTP API at this `ADDRESS` while it runs")
 	cmd.MarkFlagsMutuallyExclusive("resume", "fresh")
 	cmd.MarkFlagsMutuallyExclusive("resume", "stream")
@@ -106,7 +108,7 @@ func (a *app) chooseEarlier(service *batch.Service, draft *batch.Draft, o *runOp
 	if o.resume || j.StartedAt.IsZero() || time.Since(j.StartedAt) < freshFor || time.Since(j.ActiveAt) < activeFor {
 		return j, true, nil
 	}
-	if isTerminal(a.stderr) {
+	if isTerminal(os.Stderr) {
 		return j, false, usagef("job %s on this input stopped %s with %s of %s done, and its pages may be stale\nadd --resume to go on with it, or --fresh to start again",
 			j.ID, humanize.Time(j.ActiveAt), humanize.Comma(j.Progress.Completed()), humanize.Comma(j.Progress.Total))
 	}

@@ -81,6 +81,7 @@ The first start makes a key and prints it on stdout, once.`,
 	o.settings = addSettingFlags(flags, func(s *job.Setting) bool { return s.Key == "keep" || s.Key == "allow_private" }, false)
 	flags.Lookup("keep").Usage = "how long results last after their job ends (default: as each dialect says)"
 	flags.Lookup("allow-private").Usage = "let jobs and webhooks reach loopback and private addresses"
+	a.addBrowserFlags(cmd)
 	addLimitFlags(flags, &o.limits)
 	flags.DurationVar(&o.patience, "client-timeout", clientPatience, "cut off a client that takes this `TIME` to send, or to go on reading")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "also log calls that only read")
@@ -138,7 +139,7 @@ func (a *app) serve(o *serveOptions) error {
 		if err := a.ensureKey(service, a.stdout); err != nil {
 			return err
 		}
-		ctx, done := a.signals.drainable("")
+		ctx, done := a.signals.drainable(nil)
 		defer done()
 		courier := newCourier(service, func(e *job.Event) {
 			log.Warn("webhook failed", "job", e.Job.ID, "event", e.Type, "attempts", e.Attempts, "status", e.Status, "error", e.LastError)

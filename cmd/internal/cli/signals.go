@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"sync"
@@ -12,15 +10,13 @@ import (
 
 // signals turns SIGINT and SIGTERM into a drain while there is something to drain, and otherwise into an exit.
 type signals struct {
-	stderr io.Writer
-
-	mu    sync.Mutex
-	drain context.CancelCauseFunc // nil while a signal exits at once
-	say   string
+	mu              sync.Mutex
+	drain           context.CancelCauseFunc // nil while a signal exits at once
+	onDrain, onExit func()                  // either may be nil
 }
 
-func watchSignals(stderr io.Writer) *signals {
-	s := &signals{stderr: stderr}
+func watchSignals() *signals {
+	s := &signals{}
 	// Without this a write to a closed stdout would kill the process, and the job would not be told.
 	signal.Ignore(syscall.SIGPIPE)
 	received := make(chan os.Signal, 2)
@@ -36,21 +32,33 @@ func watchSignals(stderr io.Writer) *signals {
 func (s *signals) handle(code exitCode) {
 	s.mu.Lock()
 	if s.drain == nil {
+		if s.onExit != nil {
+			s.onExit()
+		}
 		os.Exit(int(code)) // all that is committed is safe
 	}
 	defer s.mu.Unlock()
 	s.drain(code)
 	s.drain = nil
-	fmt.Fprint(s.stderr, s.say)
+	if s.onDrain != nil {
+		s.onDrain()
+	}
 }
 
-// drainable gives a context that the next signal ends, with its exitCode as the cause, after printing say.
+// beforeExit has do run before a signal ends the process.
+func (s *signals) beforeExit(do func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.onExit = do
+}
+
+// drainable gives a context that the next signal ends, with its exitCode as the cause, and then calls onDrain.
 // The signal after that exits at once, as does any after done.
-func (s *signals) drainable(say string) (ctx context.Context, done func()) {
+func (s *signals) drainable(onDrain func()) (ctx context.Context, done func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.drain, s.say = cancel, say
+	s.drain, s.onDrain = cancel, onDrain
 	return ctx, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()

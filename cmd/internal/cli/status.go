@@ -10,6 +10,7 @@ import (
 
 	"github.com/sheaf/sheaf/batch"
 	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/tui"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -58,7 +59,7 @@ func statusRows(j *job.Job, state string) [][]string {
 		{"items", fmt.Sprintf("%s of %s done: %s", humanize.Comma(p.Completed()), humanize.Comma(p.Total), describeCounts(p))},
 		{"credits", credits},
 		{"size", fmt.Sprintf("%s of pages, %s of content", humanize.Bytes(uint64(p.Bytes)), humanize.Bytes(uint64(p.ContentBytes)))},
-		{"worked", roughly(j.Worked)},
+		{"worked", tui.Roughly(j.Worked)},
 		{"output", j.Destination.Path()},
 		{"submitted", when(j.SubmittedAt)},
 		{"started", when(j.StartedAt)},

@@ -54,7 +54,12 @@ func (a *app) runStream(args []string, o *runOptions) error {
 		}
 		j := claim.Job
 		o.work.feed = func(ctx context.Context) error { return s.feed(ctx, service, j, first) }
-		return a.work(service, claim, target, o.work)
+		err = a.work(service, claim, target, o.work)
+		// Nothing will feed a job that was interrupted, so resume must not wait for that.
+		if _, closeErr := service.CloseJob(j); closeErr != nil && codeOf(err) == exitOK {
+			return closeErr
+		}
+		return err
 	})
 }
 
@@ -67,41 +72,39 @@ type stream struct {
 
 func (s *stream) read(a *app, options input.Options) {
 	defer close(s.entries)
+	started := false
 	s.err = input.Stream("stdin", a.stdin, options, func(item job.Item) error {
 		s.entries <- item
+		started = true
 		return nil
 	})
+	// It is too late to refuse the job, so its results must say that some are missing.
+	if s.err != nil && started {
+		s.entries <- job.Item{Problem: "the rest of the input is lost: " + s.err.Error()}
+	}
 }
 
-// feed appends whatever has been read, until the input or ctx ends. Either way it closes the job, which can then be resumed to its end.
-func (s *stream) feed(ctx context.Context, service *batch.Service, j job.Job, first job.Item) (err error) {
+// feed appends whatever has been read, and closes the job at the end of the input.
+func (s *stream) feed(ctx context.Context, service *batch.Service, j job.Job, first job.Item) error {
 	feed := service.Feed(j)
-	for chunk, more := []job.Item{first}, true; more && err == nil; chunk = nil {
-		if len(chunk) == 0 {
-			select {
-			case item, ok := <-s.entries:
-				if more = ok; ok {
-					chunk = append(chunk, item)
-				} else {
-					err = s.err
-				}
-			case <-ctx.Done():
-				more = false
-			}
-		}
+	for chunk := []job.Item{first}; ; {
 		for range len(s.entries) {
 			chunk = append(chunk, <-s.entries)
 		}
-		if len(chunk) > 0 {
-			s.input.Entries = batch.Items(chunk...).Entries
-			if _, _, err = feed.Append(s.input, true); is[*job.StateError](err) {
-				return nil // a budget or a command has closed the job, and the summary says so
+		s.input.Entries = batch.Items(chunk...).Entries
+		if _, _, err := feed.Append(s.input, true); is[*job.StateError](err) {
+			return nil // a budget or a command has closed the job, and the summary says so
+		} else if err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case item, more := <-s.entries:
+			if chunk = append(chunk[:0], item); !more {
+				_, err := service.CloseJob(j)
+				return err
 			}
 		}
-		more = more && ctx.Err() == nil
 	}
-	if _, closeErr := service.CloseJob(j); err == nil {
-		err = closeErr
-	}
-	return err
 }

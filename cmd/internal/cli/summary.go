@@ -8,11 +8,17 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/tui"
 )
 
 // printSummary says how the work ended, why items failed, where the output is, and what to run next.
-func (a *app) printSummary(j *job.Job, t *tally, took time.Duration, passing bool) {
-	p := j.Progress
+func (a *app) printSummary(j *job.Job, code exitCode, notes []string, took time.Duration) {
+	if a.progress == progressJSON {
+		a.printEvent(event{Event: "summary", Job: new(j.Object()), ExitCode: &code, Notes: notes})
+		return
+	} else if a.quiet && code == exitOK {
+		return
+	}
 	state := string(j.Status)
 	switch {
 	case j.Status == job.Running:
@@ -20,9 +26,15 @@ func (a *app) printSummary(j *job.Job, t *tally, took time.Duration, passing boo
 	case j.StoppedReason != "" && j.StoppedReason != job.StopCancelled:
 		state += " at its " + strings.ReplaceAll(string(j.StoppedReason), "_", " ")
 	}
-	a.warn("job %s %s after %s: %s", j.ID, state, roughly(took), describeCounts(p))
+	a.warn("job %s %s after %s: %s", j.ID, state, tui.Roughly(took), describeCounts(j.Progress))
+	for _, note := range notes {
+		fmt.Fprintln(a.stderr, " ", tui.Printable(note))
+	}
+}
 
-	var lines []string
+// notes gives the lines of the summary below its first.
+func (a *app) notes(j *job.Job, t *tally, passing bool) (lines []string) {
+	p := j.Progress
 	if j.Settings.Since != "" {
 		lines = append(lines, fmt.Sprintf("%s new, %s changed, %s unchanged",
 			humanize.Comma(t.changes[job.New]), humanize.Comma(t.changes[job.Changed]), humanize.Comma(t.changes[job.Unchanged])))
@@ -37,17 +49,12 @@ func (a *app) printSummary(j *job.Job, t *tally, took time.Duration, passing boo
 	if next := a.nextStep(j, t); next != "" && !passing {
 		lines = append(lines, next)
 	}
-	for _, line := range lines {
-		fmt.Fprintln(a.stderr, " ", printable(line))
-	}
+	return lines
 }
 
 func (a *app) nextStep(j *job.Job, t *tally) string {
 	p := j.Progress
-	unreached := p.Skipped + p.Cancelled
-	if invalid := t.causes[cause{code: job.CodeInvalidURL}]; invalid != nil && j.StoppedReason == "" {
-		unreached -= invalid.count
-	}
+	unreached := p.Skipped + p.Cancelled - t.invalid
 	budgets := map[job.StopReason]string{job.StopCreditBudget: "--credit-budget", job.StopTimeLimit: "--max-duration", job.StopStorageLimit: "--max-bytes"}
 	switch {
 	case j.DeliveredAt.IsZero():

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -15,7 +14,8 @@ import (
 
 // A tally gathers, from each result of a job, what the summary tells beyond the counters.
 type tally struct {
-	causes    map[cause]*failures
+	causes    job.Causes
+	invalid   int64
 	changes   map[job.Change]int64
 	unmatched []string // the job's fields that have had no value yet
 	extracted int64    // pages with fields
@@ -23,18 +23,8 @@ type tally struct {
 	landings map[string]int64
 }
 
-type cause struct {
-	code       job.Code
-	httpStatus int
-}
-
-type failures struct {
-	count        int64
-	url, message string // of the first
-}
-
 func newTally(j *job.Job) *tally {
-	t := &tally{causes: map[cause]*failures{}, changes: map[job.Change]int64{}, landings: map[string]int64{}}
+	t := &tally{changes: map[job.Change]int64{}, landings: map[string]int64{}}
 	for _, field := range j.Settings.Extract {
 		t.unmatched = append(t.unmatched, field.Name)
 	}
@@ -42,15 +32,8 @@ func newTally(j *job.Job) *tally {
 }
 
 func (t *tally) add(r *job.Result) {
-	if r.Failure != nil {
-		key := cause{code: r.Failure.Code}
-		if key.code == job.CodeHTTPStatus {
-			key.httpStatus = r.HTTPStatus
-		}
-		if t.causes[key] == nil {
-			t.causes[key] = &failures{url: r.URL, message: r.Failure.Message}
-		}
-		t.causes[key].count++
+	if t.causes.Add(r); r.Status == job.ItemSkipped && r.Failure != nil {
+		t.invalid++
 	}
 	if r.Change != "" {
 		t.changes[r.Change]++
@@ -96,19 +79,17 @@ func pathOf(u job.URL) string {
 // topCauses gives a line for each of the commonest causes of failure.
 func (t *tally) topCauses() (lines []string) {
 	const shown = 5
-	keys := slices.SortedFunc(maps.Keys(t.causes), func(a, b cause) int {
-		return cmp.Or(cmp.Compare(t.causes[b].count, t.causes[a].count), cmp.Compare(a.code, b.code), cmp.Compare(a.httpStatus, b.httpStatus))
-	})
-	for _, key := range keys[:min(len(keys), shown)] {
-		f := t.causes[key]
-		line := fmt.Sprintf("%s × %s: %.160s", humanize.Comma(f.count), key.code, f.message)
-		if f.url != "" {
-			line += fmt.Sprintf(" (%.100s)", f.url)
+	causes := t.causes.Sorted()
+	for _, cause := range causes[:min(len(causes), shown)] {
+		example := cause.Latest()
+		line := fmt.Sprintf("%s × %s: %.200s", humanize.Comma(cause.Count), cause.Code, example.Message)
+		if example.URL != "" {
+			line += fmt.Sprintf(" (%.100s)", example.URL)
 		}
 		lines = append(lines, line)
 	}
-	if len(keys) > shown {
-		lines = append(lines, "and "+count(len(keys)-shown, "more cause"))
+	if len(causes) > shown {
+		lines = append(lines, "and "+count(len(causes)-shown, "more cause"))
 	}
 	return lines
 }

@@ -6,24 +6,11 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
-	"time"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
-)
 
-// printable keeps text from pages and lists from sending commands to a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\t':
-			return ' '
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
+	"github.com/sheaf/sheaf/tui"
+)
 
 // count gives "1 item" or "1,200 items".
 func count[N int | int64](n N, noun string) string {
@@ -34,13 +21,6 @@ func count[N int | int64](n N, noun string) string {
 		noun = stem + "ie"
 	}
 	return humanize.Comma(int64(n)) + " " + noun + "s"
-}
-
-func roughly(d time.Duration) string {
-	if d < time.Minute {
-		return fmt.Sprintf("%.1fs", d.Seconds())
-	}
-	return d.Round(time.Second).String()
 }
 
 // shellWord quotes text for a POSIX shell, if it needs that.
@@ -63,7 +43,7 @@ func printTable(w io.Writer, rows [][]string) error {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i := range row {
-			row[i] = printable(row[i])
+			row[i] = tui.Printable(row[i])
 		}
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}

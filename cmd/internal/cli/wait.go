@@ -9,49 +9,78 @@ import (
 
 	"github.com/sheaf/sheaf/batch"
 	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/tui"
 )
 
 func (a *app) waitCommand() *cobra.Command {
-	var maxWait string
-	var asJSON bool
-	cmd := &cobra.Command{
+	return a.waitingCommand(&cobra.Command{
 		Use:     "wait JOB",
 		Short:   "Wait until a job ends, and exit with its code",
-		Example: `  sheaf wait nightly --max-wait 2h && sheaf results nightly`,
-		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			ctx := context.Background()
-			if maxWait != "" {
-				limit, err := job.ParseDuration(maxWait)
-				if err != nil {
-					return usagef("--max-wait: %w", err)
-				}
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeout(ctx, time.Duration(limit))
-				defer cancel()
-			}
-			return a.withJob(args[0], func(service *batch.Service, j job.Job) error { return a.wait(ctx, service, j, asJSON) })
-		},
-	}
-	cmd.Flags().StringVar(&maxWait, "max-wait", "", "give up after this `TIME`, with exit code 11")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the job object at the end")
+		Example: "  sheaf wait nightly --max-wait 2h && sheaf results nightly",
+	}, false)
+}
+
+func (a *app) watchCommand() *cobra.Command {
+	cmd := a.waitingCommand(&cobra.Command{
+		Use:     "watch JOB",
+		Short:   "Show the live view of a job that another process works",
+		Long:    "Shows a job's progress until it ends, and exits with its code. Its keys can pause the job and change its concurrency.",
+		Example: "  sheaf watch last",
+	}, true)
+	a.addProgressFlag(cmd)
 	return cmd
 }
 
-func (a *app) wait(ctx context.Context, service *batch.Service, j job.Job, asJSON bool) error {
-	if j.Status == job.Queued || j.Status == job.Running {
-		if worked, err := service.Worked(j); err != nil {
-			return err
-		} else if !worked {
-			a.notice("no process is working job %s yet; \"%s\" would", j.ID, a.suggest("resume", &j))
+func (a *app) waitingCommand(cmd *cobra.Command, watch bool) *cobra.Command {
+	maxWait := cmd.Flags().String("max-wait", "", "give up after this `TIME`, with exit code 11")
+	asJSON := cmd.Flags().Bool("json", false, "print the job object at the end")
+	cmd.Args = cobra.ExactArgs(1)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		ctx, leave := context.WithCancel(context.Background())
+		defer leave()
+		if *maxWait != "" {
+			limit, err := job.ParseDuration(*maxWait)
+			if err != nil {
+				return usagef("--max-wait: %w", err)
+			}
+			defer time.AfterFunc(time.Duration(limit), leave).Stop()
 		}
+		return a.withJob(args[0], func(service *batch.Service, j job.Job) error {
+			if err := a.noticeUnworked(service, &j); err != nil {
+				return err
+			}
+			stop := func() {}
+			if watch {
+				stop = a.showProgress(service, j, a.chooseProgress(false, false), tui.Controls{
+					Watching: true, Stop: leave, Pause: func(bool) { _, _ = service.Pause(j) }, // it fails for a job that is ending anyway
+				})
+			}
+			ended, err := service.Wait(ctx, j)
+			if stop(); err != nil && !errors.Is(err, context.Canceled) {
+				return err
+			}
+			return a.reportWait(&ended, *asJSON)
+		})
 	}
-	j, err := service.Wait(ctx, j)
-	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
-		return err
+	return cmd
+}
+
+func (a *app) noticeUnworked(service *batch.Service, j *job.Job) error {
+	if j.Status != job.Queued && j.Status != job.Running {
+		return nil
 	}
-	code := outcome(&j)
-	if !a.quiet || code != exitOK {
+	worked, err := service.Worked(*j)
+	if err == nil && !worked {
+		a.notice("no process is working job %s yet; \"%s\" would", j.ID, a.suggest("resume", j))
+	}
+	return err
+}
+
+func (a *app) reportWait(j *job.Job, asJSON bool) error {
+	code := outcome(j)
+	if a.progress == progressJSON {
+		a.printEvent(event{Event: "summary", Job: new(j.Object()), ExitCode: &code})
+	} else if !a.quiet || code != exitOK {
 		a.warn("job %s is %s: %s", j.ID, j.Status, describeCounts(j.Progress))
 	}
 	if asJSON {

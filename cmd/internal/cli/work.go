@@ -5,14 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
+	"syscall"
 	"time"
 
-	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sheaf/sheaf/batch"
-	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/batch/output"
+	"github.com/sheaf/sheaf/tui"
 )
 
 type workOptions struct {
@@ -45,27 +46,51 @@ func (a *app) work(service *batch.Service, claim *batch.Claim, target *output.Ta
 			return err
 		}
 	}
-	say := ""
-	if !a.quiet {
-		say = printable(fmt.Sprintf("sheaf: finishing the requests in flight; a second Ctrl-C stops at once, and \"%s\" goes on either way", a.suggest("resume", &before))) + "\n"
-	}
-	ctx, done := a.signals.drainable(say)
+	mode := a.chooseProgress(before.Destination.Path() == "", o.feed != nil)
+	ctx, done := a.signals.drainable(func() {
+		if mode != progressLive { // the view says it itself
+			a.notice("finishing the requests in flight; a second Ctrl-C stops at once, and \"%s\" goes on either way", a.suggest("resume", &before))
+		}
+	})
 	defer done()
 
 	tally := newTally(&before)
 	besideCtx, endBeside := context.WithCancel(ctx)
 	var beside errgroup.Group
+	abort, abortWith := context.WithCancelCause(context.Background())
+	defer abortWith(nil)
 	if o.feed != nil {
-		beside.Go(func() error { return o.feed(besideCtx) })
+		beside.Go(func() error {
+			if err := o.feed(besideCtx); err != nil {
+				abortWith(err)
+			}
+			return nil
+		})
 	}
 	if o.listener != nil {
 		beside.Go(func() error { return a.expose(besideCtx, service, &before, o.listener) })
 	}
 	events := a.startDispatch(service, &before)
 	defer events.stop()
-	stopProgress := a.showProgress(service, before)
-	j, err := service.Work(ctx, claim, batch.WorkOptions{Sink: sink, Observe: tally.add, LeaveWhenIdle: o.leaveWhenIdle})
+	beside.Go(func() error {
+		if before.Destination.Path() == "" && awaitReaderGone(besideCtx, os.Stdout) {
+			abortWith(syscall.EPIPE)
+		}
+		return nil
+	})
+	stopProgress := a.showProgress(service, before, mode, tui.Controls{
+		Pause: func(paused bool) { service.Hold(before, paused) },
+		Stop:  func() { a.signals.handle(exitInterrupted) },
+	})
+	if mode == progressLive {
+		a.signals.beforeExit(func() {
+			stopProgress()
+			a.notice("stopped; to go on: %s", a.suggest("resume", &before))
+		})
+	}
+	j, err := service.Work(ctx, claim, batch.WorkOptions{Sink: sink, Observe: tally.add, LeaveWhenIdle: o.leaveWhenIdle, Abort: abort})
 	stopProgress()
+	a.signals.beforeExit(nil)
 	endBeside()
 	err = errors.Join(err, beside.Wait())
 
@@ -82,9 +107,7 @@ func (a *app) work(service *batch.Service, claim *batch.Claim, target *output.Ta
 	if interrupted, ok := errors.AsType[exitCode](context.Cause(ctx)); ok && j.DeliveredAt.IsZero() {
 		code = interrupted
 	}
-	if !a.quiet || code != exitOK {
-		a.printSummary(&j, tally, time.Since(began), o.passing)
-	}
+	a.printSummary(&j, code, a.notes(&j, tally, o.passing), time.Since(began))
 	if code >= exitUnfinished {
 		return code
 	}
@@ -99,48 +122,4 @@ func (a *app) work(service *batch.Service, claim *batch.Claim, target *output.Ta
 		return fmt.Errorf("the job's output is complete, but expired jobs could not be cleared away: %w", err)
 	}
 	return code
-}
-
-// reworkFlags are the flags of the commands that work a stored job.
-type reworkFlags struct {
-	settings settingFlags
-	output   *outputFlags
-}
-
-func addReworkFlags(cmd *cobra.Command) reworkFlags {
-	return reworkFlags{output: addOutputFlags(cmd), settings: addSettingFlags(cmd.Flags(), adjustableSettings, false)}
-}
-
-// rework claims a stored job, gives it the limits and the output of the flags, and works it. check may refuse the job
-// before anything has changed, and prepare runs just before the work.
-func (a *app) rework(service *batch.Service, j job.Job, flags reworkFlags, o workOptions,
-	check func(*job.Job, *job.Settings) error, prepare func(*batch.Claim) error) error {
-	claim, err := service.Claim(j)
-	if err != nil {
-		return err
-	}
-	defer claim.Release()
-	settings, err := flags.settings.adjusted(claim.Job.Settings)
-	if err != nil {
-		return err
-	}
-	destination, err := flags.output.destination(claim.Job.Destination, &settings, a.dbPath())
-	if err != nil {
-		return err
-	}
-	if err := check(&claim.Job, &settings); err != nil {
-		return err
-	}
-	target, err := output.Reserve(destination, a.stdout)
-	if err != nil {
-		return err
-	}
-	defer target.Release()
-	if err := service.Adjust(claim, settings, destination); err != nil {
-		return err
-	}
-	if err := prepare(claim); err != nil {
-		return err
-	}
-	return a.work(service, claim, target, o)
 }

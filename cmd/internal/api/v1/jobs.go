@@ -174,6 +174,9 @@ type retried struct {
 
 func retry(c *web.Call) error {
 	j, err := c.JobWithResults()
+	if err == nil {
+		err = c.MaySpendOn(&j)
+	}
 	if err != nil {
 		return err
 	}

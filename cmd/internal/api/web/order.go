@@ -154,8 +154,19 @@ func (c *Call) Submit(o Order) (job.Job, error) {
 	return j, err
 }
 
+// MaySpendOn refuses to give a job more work if another key would pay for it, or if nobody would be held to this key's limits.
+func (c *Call) MaySpendOn(j *job.Job) error {
+	if j.Terms.Key != c.Key.No && (j.Terms.Key != 0 || c.Key.KeyLimits != job.KeyLimits{}) {
+		return NewProblem(InsufficientScope, "job %s was not made with this key, so this key cannot give it more work", j.ID)
+	}
+	return nil
+}
+
 // Append adds items to a job. With reopen, the job need not be open.
 func (c *Call) Append(j job.Job, items []job.Item, reopen bool) (job.Job, batch.Quote, error) {
+	if err := c.MaySpendOn(&j); err != nil {
+		return j, batch.Quote{}, err
+	}
 	input, err := c.input(items)
 	if err != nil {
 		return j, batch.Quote{}, err
@@ -175,7 +186,7 @@ func (c *Call) Scrape(o Order, answer func(*job.Result) error) error {
 	s := &o.Settings
 	// The client is waiting: it goes ahead of batches, and does not sit out a host that is down or resting.
 	s.Priority, s.Open, s.Webhook, s.Since, s.Name, s.SkipInvalid = 1000, false, job.Webhook{}, "", "", false
-	s.MaxDuration = cmp.Or(s.MaxDuration, job.Duration(s.MaxAttempts)*s.Timeout+job.Duration(30*time.Second))
+	s.MaxDuration = cmp.Or(s.MaxDuration, job.Duration(s.MaxAttempts)*min(s.Timeout, job.Duration(time.Hour))+job.Duration(30*time.Second))
 	draft, err := c.Draft(o)
 	if err != nil {
 		return err
