@@ -161,7 +161,7 @@ func (m *model) hosts(width, rows int) []string {
 		if width < 72 {
 			return fit(name, width/2-1) + " " + state
 		}
-		return fit(name, min(width-54, 40)) + fmt.Sprintf(" %7s %9s %7s  ", left, inFlight, rate) + state
+		return fit(name, min(width-56, 40)) + fmt.Sprintf(" %7s  %9s  %7s  ", left, inFlight, rate) + state
 	}
 	lines := []string{s.strong.Render(row(title, "to go", "in flight", "pages/s", ""))}
 	hosts := a.Busiest
