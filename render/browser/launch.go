@@ -61,9 +61,10 @@ func launch(ctx context.Context, program string) (b *instance, err error) {
 	}
 	var log tail
 	cmd := exec.Command(program, flags(folder.profile())...)
-	// The browser's temporary files go with the folder. The path is relative because one of them is a socket,
+	// The browser's crash dumps and temporary files go with the folder. TMPDIR is relative because it gets a socket,
 	// whose path may have some 100 bytes.
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = folder.path, append(os.Environ(), "TMPDIR=."), &log, time.Second
+	cmd.Dir, cmd.Env = folder.path, append(os.Environ(), "TMPDIR=.", "BREAKPAD_DUMP_LOCATION="+folder.profile())
+	cmd.Stderr, cmd.WaitDelay = &log, time.Second
 	wire, err := startWithPipes(cmd)
 	if err != nil {
 		folder.remove()

@@ -178,6 +178,9 @@ func (v *visit) warn(format string, args ...any) {
 	}
 }
 
+// Left to itself, a renderer keeps a megabyte or more of each page that it has shown.
+const pagesPerCollection = 10
+
 // leaveTimeout is how long a tab gets to drop its page before it is closed instead.
 const leaveTimeout = 2 * time.Second
 
@@ -196,6 +199,9 @@ func (v *visit) leave(ctx context.Context) bool {
 		}
 	}
 	commands := []command{proto.NetworkClearBrowserCookies{}}
+	if (v.tab.pages+1)%pagesPerCollection == 0 {
+		commands = append(commands, proto.HeapProfilerCollectGarbage{})
+	}
 	for _, origin := range v.origins {
 		commands = append(commands, proto.StorageClearDataForOrigin{Origin: origin, StorageTypes: "local_storage,indexeddb,cache_storage,file_systems,service_workers"})
 	}
