@@ -45,11 +45,11 @@ func (r *Record) PackedSize() (size int) {
 
 // A Codec compresses and decompresses content. The zero value is ready, and serves one goroutine.
 type Codec struct {
-	encoder *zstd.Encoder
-	decoder *zstd.Decoder
-	gunzip  gzip.Reader
-	scratch []byte
-	parts   [job.PartCount][]byte
+	encoders [2]*zstd.Encoder // for large parts and for small ones
+	decoder  *zstd.Decoder
+	gunzip   gzip.Reader
+	scratch  []byte
+	parts    [job.PartCount][]byte
 }
 
 // keptBuffer is the size above which a buffer is not kept for the next page.
@@ -71,18 +71,31 @@ func (c *Codec) Pack(r *Record, gzippedHTML []byte) (err error) {
 		case part.Format == job.HTML && gzippedHTML != nil:
 			r.Packed[i] = gzippedHTML
 		default:
-			if c.encoder == nil {
-				c.encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-					zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
-				if err != nil {
-					return err
-				}
+			if r.Packed[i], err = c.compress(*part.Bytes); err != nil {
+				return err
 			}
-			packed := c.encoder.EncodeAll(*part.Bytes, c.scratch)
-			r.Packed[i], c.scratch = bytes.Clone(packed), reuse(packed)
 		}
 	}
 	return nil
+}
+
+func (c *Codec) compress(part []byte) (_ []byte, err error) {
+	// Below this size, building Huffman tables takes longer than all else that is done to a page, and saves little.
+	const smallPart = 2 << 10
+	small, encoder := len(part) < smallPart, &c.encoders[0]
+	if small {
+		encoder = &c.encoders[1]
+	}
+	if *encoder == nil {
+		*encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true),
+			zstd.WithWindowSize(256<<10), zstd.WithLowerEncoderMem(true), zstd.WithNoEntropyCompression(small))
+		if err != nil {
+			return nil, err
+		}
+	}
+	packed := (*encoder).EncodeAll(part, c.scratch)
+	c.scratch = reuse(packed)
+	return bytes.Clone(packed), nil
 }
 
 // Unpack sets r's Content. It is valid until the next Unpack.

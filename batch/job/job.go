@@ -17,8 +17,8 @@ const (
 	Cancelled  Status = "cancelled"
 )
 
-// JobStatuses lists them all.
-func JobStatuses() []Status {
+// AllStatuses lists them all.
+func AllStatuses() []Status {
 	return []Status{Queued, Running, Paused, Cancelling, Completed, Failed, Cancelled}
 }
 

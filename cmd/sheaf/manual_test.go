@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -26,7 +27,7 @@ func (h *home) shell(line string) {
 		must(h.t, os.Symlink(p.cmd.Path, link))
 	}
 	p.cmd.Path, _ = exec.LookPath("sh")
-	p.cmd.Args, p.cmd.Env = []string{"sh", "-ec", line}, append(h.env, "PATH="+h.path("bin")+":"+os.Getenv("PATH"))
+	p.cmd.Args, p.cmd.Env = []string{"sh", "-ec", line}, slices.Concat(h.env, []string{"PATH=" + h.path("bin") + ":" + os.Getenv("PATH")})
 	p.start().exits(0)
 }
 
@@ -68,7 +69,7 @@ func TestEveryCommandHasAnExampleAndAManPageAndEveryFlagIsInTheManual(t *testing
 			t.Errorf("sheaf %s has no example", words)
 		}
 		for _, flag := range regexp.MustCompile(`(?m)^  (?:-\w, |    )(--[\w-]+)`).FindAllStringSubmatch(help, -1) {
-			if !strings.Contains(manual, flag[1]) && !strings.Contains("--help --version --no-descriptions", flag[1]) {
+			if !strings.Contains(manual, flag[1]) && !slices.Contains([]string{"--help", "--version", "--no-descriptions"}, flag[1]) {
 				t.Errorf("the manual does not have %s of sheaf %s", flag[1], words)
 			}
 		}

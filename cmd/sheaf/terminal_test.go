@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -36,7 +37,7 @@ func (h *home) onTerminal(line string) *terminal {
 	must(h.t, pty.Setsize(t.keyboard, &pty.Winsize{Cols: 80, Rows: 24}))
 	t.modes = t.currentModes()
 	cmd := exec.Command("sh", "-c", line, t.cmd.Path)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = h.dir, append(h.env, "TERM=xterm-256color"), &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = h.dir, slices.Concat(h.env, []string{"TERM=xterm-256color"}), &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, t.cmd = t.device, t.device, t.device, cmd
 	var copying sync.WaitGroup
 	copying.Go(func() { _, _ = io.Copy(&t.screen, t.keyboard) })

@@ -67,7 +67,7 @@ func (s *Server) metrics(c *web.Call) error {
 		}
 	}
 	byStatus := map[string]int64{}
-	for _, status := range job.JobStatuses() {
+	for _, status := range job.AllStatuses() {
 		byStatus[fmt.Sprintf("{status=%q}", status)] = jobs[status]
 	}
 	family("sheaf_jobs", "gauge", "Jobs in the database.", byStatus)

@@ -64,7 +64,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Patience)
 		defer cancel()
 		_ = server.Shutdown(grace) // Close cuts off whatever is left
-		<-served
+		if closed := <-served; !errors.Is(closed, http.ErrServerClosed) {
+			err = closed
+		}
 	}
 	server.Close()
 	s.calls.Wait()

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,8 +39,12 @@ type app struct {
 func Main() int {
 	// The live heap is a few MB, so the collector would run hundreds of times a second. Memory that is never touched
 	// spaces it out and takes no RAM, and unlike a memory limit it cannot make the collector thrash on a huge page.
-	ballast := make([]byte, 40<<20)
+	// With these figures garbage grows to 36 MB and half the live heap.
+	ballast := make([]byte, 72<<20)
 	defer runtime.KeepAlive(ballast)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: &heldWriter{out: os.Stderr}}
 	a.signals = watchSignals()

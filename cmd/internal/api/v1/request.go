@@ -77,11 +77,13 @@ func (t *translator) translate(m web.Members, formats []job.Format) error {
 		}
 	}
 	for theirs, ours := range map[string]string{"custom_headers": "headers", "main_content_only": "main_content", "mode": "render"} {
-		if m[theirs] != nil && m[ours] != nil {
+		switch {
+		case m[theirs] == nil:
+		case m[ours] != nil:
 			return web.NewProblem(web.IncompatibleFlags, "give either %s or %s", theirs, ours)
-		} else if theirs == "mode" && m[theirs] != nil && string(m[theirs]) != `"auto"` {
+		case theirs == "mode" && string(m[theirs]) != `"auto"`:
 			return web.Invalid(`mode: want "auto"`)
-		} else if m[theirs] != nil {
+		default:
 			m[ours] = m[theirs]
 			delete(m, theirs)
 		}

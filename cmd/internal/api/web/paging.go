@@ -49,7 +49,7 @@ func (c *Call) Page(j *job.Job, limit int64, statuses []job.Ending, take func(ba
 func (c *Call) Jobs() (jobs []job.Job, next *int64, err error) {
 	var status job.Status
 	if text := c.R.URL.Query().Get("status"); text != "" {
-		if status, err = OneOf("status", text, job.JobStatuses()...); err != nil {
+		if status, err = OneOf("status", text, job.AllStatuses()...); err != nil {
 			return nil, nil, err
 		}
 	}
