@@ -110,10 +110,8 @@ func withoutTab(ctx context.Context, err error) (fetcher.Step, error) {
 	return fetcher.Step{Failure: failure}, nil
 }
 
-// EndJob closes the tabs that were kept for a job.
-func (e *Engine) EndJob(jobID string) {
-	e.pool.closeIdle(func(t *tab) bool { return t.key.job == jobID })
-}
+// EndJob gives up the tabs that were kept for a job. They close within seconds, or sooner with the browser.
+func (e *Engine) EndJob(jobID string) { e.pool.expire(jobID) }
 
 // Close stops the browser, or leaves one that was running before. Loads must have ended.
 func (e *Engine) Close() { e.pool.close() }

@@ -115,6 +115,17 @@ func (p *pool) give(t *tab, clean bool) {
 	}
 }
 
+// expire leaves a job's idle tabs to the watcher, so that a program about to exit does not wait for each.
+func (p *pool) expire(jobID string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, t := range p.idle {
+		if t.key.job == jobID {
+			t.key, t.idleSince = tabKey{}, time.Time{}
+		}
+	}
+}
+
 func (p *pool) closeIdle(chosen func(*tab) bool) {
 	var tabs []*tab
 	p.mu.Lock()

@@ -31,9 +31,12 @@ func TestOnlyTheCachePassesToTheNextItem(t *testing.T) {
 	r.load(s.URL, `"headers": {"Authorization": "another user"}`).shows("said:[]")
 	equal(t, "requests for the script", s.hitsOn("/app.js"), 3)
 	r.EndJob("job")
-	open, opened := r.tabs()
+	_, opened := r.tabs()
 	equal(t, "tabs opened", opened, 3)
-	equal(t, "tabs left", open, 1)
+	eventually(t, "only the other job's tab is left", func() bool {
+		open, _ := r.tabs()
+		return open == 1
+	})
 }
 
 func TestPagesAtOnceKeepTheirOwnContent(t *testing.T) {
