@@ -1,11 +1,14 @@
 package main
 
 import (
+	"crypto/x509"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -315,6 +318,21 @@ func TestAHighPriorityJobOvertakesOnASharedHost(t *testing.T) {
 		}
 	}
 	s.call(200, "GET "+large).has("status", "running")
+}
+
+func TestTheServerSpeaksTLS(t *testing.T) {
+	h := newHome(t)
+	lender := httptest.NewTLSServer(nil) // for its certificate, and a client that trusts it
+	defer lender.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
+	must(t, err)
+	h.write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})))
+	h.write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+	h.run(2, "serve", "--tls-cert", "cert.pem")
+	response, err := lender.Client().Get(h.serve("--tls-cert", "cert.pem", "--tls-key", "key.pem").url + "/healthz")
+	must(t, err)
+	defer response.Body.Close()
+	equal(t, "a secure answer", response.TLS != nil && response.StatusCode == http.StatusOK, true)
 }
 
 func TestASlowRequestIsCutOff(t *testing.T) {

@@ -148,3 +148,13 @@ func TestTheFirecrawlClientWorksUnchanged(t *testing.T) {
 		})
 	}
 }
+
+func TestTheBrowserIsHeldToTheServersAddressPolicy(t *testing.T) {
+	need(t, "chromium")
+	h := newHome(t)
+	inside := newSite(t, nil)
+	h.serve().call(200, "POST /v1/scrape", `{"url": %q, "js_render": true}`, inside.URL).has("engine error.code", "browser ERR::SECURITY::SSRF_BLOCKED")
+	equal(t, "requests", inside.requests(), 0)
+	h.serve("--allow-private").call(200, "POST /v1/scrape", `{"url": "%s/7", "js_render": true, "formats": ["text"]}`, inside.URL).
+		has("engine credits_micro result.text", "browser 3000000 Page 7\n\nThe ferry leaves at nine.")
+}
