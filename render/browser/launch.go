@@ -26,14 +26,17 @@ func flags(profile string) []string {
 		"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI", "WebUIReloadButton", "PreloadTopChromeWebUI",
 		// A spare renderer belongs to one context, and is thrown away when the next tab has another.
 		"SpareRendererForSitePerProcess",
-		"RenderDocument", "PaintHolding",
+		// Work on each navigation that serves only a person at the window.
+		"RenderDocument", "PaintHolding", "Glic", "LensOverlay", "PageContentAnnotations", "SubresourceFilter", "Btm",
+		"SegmentationPlatform", "HeavyAdIntervention", "GlobalMediaControls",
 	}
 	list := []string{
 		"--headless", "--remote-debugging-pipe", "--user-data-dir=" + profile, "--no-startup-window", "--kiosk",
 		"--no-first-run", "--no-default-browser-check", "--disable-extensions", "--disable-default-apps",
 		"--disable-component-extensions-with-background-pages", "--disable-field-trial-config", "--disable-breakpad",
 		"--password-store=basic", "--use-mock-keychain", "--mute-audio", "--hide-scrollbars", "--deny-permission-prompts",
-		"--disable-gpu", "--disable-dev-shm-usage",
+		"--disable-gpu", "--disable-software-rasterizer", "--disable-dev-shm-usage",
+		"--animation-duration-scale=0", "--disable-renderer-accessibility", "--disable-hang-monitor",
 		"--disable-background-timer-throttling", "--disable-renderer-backgrounding", "--disable-backgrounding-occluded-windows",
 		"--disable-features=" + strings.Join(features, ","),
 
