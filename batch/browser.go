@@ -41,16 +41,15 @@ func (e *engine) load(w *work, request fetcher.Request) (fetcher.Step, error) {
 	started := time.Now()
 	step, err := e.browser.Load(w.run.requests, w.run.id, request)
 	w.loadTime = time.Since(started)
+	if step.Plain {
+		w.engine = job.EngineFetch
+	}
 	// An item that only auto sent here keeps at least what a plain fetch gives.
-	unavailable := step.Failure != nil && step.Failure.Code == job.CodeEngineUnavailable && w.plan.settings.Render == job.RenderAuto
-	if err != nil || !step.Plain && !unavailable {
-		return step, err
+	if err == nil && step.Failure != nil && step.Failure.Code == job.CodeEngineUnavailable && w.plan.settings.Render == job.RenderAuto {
+		w.engine, w.unrendered = job.EngineFetch, step.Failure
+		return fetcher.Step{More: true}, nil
 	}
-	step.Response.Release()
-	if w.engine = job.EngineFetch; unavailable {
-		w.unrendered = step.Failure
-	}
-	return fetcher.Step{Contact: step.Contact, More: true}, nil
+	return step, err
 }
 
 // escalate moves an item whose plain page was a shell to the browser's queue. It gives up its reservation,

@@ -2,6 +2,7 @@ package batch
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/sheaf/sheaf/batch/internal/schedule"
@@ -68,6 +69,7 @@ func (e *engine) step(w *work) (fetcher.Step, error) {
 		return fetcher.Step{Failure: job.Fail(job.CodeInvalidURL, "%v", err)}, nil
 	}
 	request := newRequest(u, item.Policy, &w.plan.settings, r.settings.AllowPrivate)
+	_, request.Fragment, _ = strings.Cut(item.URL, "#")
 	request.Memory = min(4<<20, bodyMemory/int64(r.settings.Concurrency))
 	if item.Baseline.Result != 0 && !w.unconditional && w.queue == r.plain {
 		if request.Condition, err = e.condition(item.Baseline, w.plan); err != nil {

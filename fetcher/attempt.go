@@ -48,7 +48,7 @@ type Step struct {
 	Free       bool
 	RetryAfter time.Duration
 	CrawlDelay time.Duration
-	// Plain comes from a browser only. It says that the URL is a download or no page, and is to be fetched plainly.
+	// Plain comes from a browser only. It says that the URL is a download or no page, so the Response is what a plain fetch gives.
 	Plain bool
 }
 

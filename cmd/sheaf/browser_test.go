@@ -5,9 +5,11 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"image/png"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -130,4 +132,27 @@ func TestNoBrowserOutlivesSheaf(t *testing.T) {
 			equal(t, "profiles left", h.profiles(), 0)
 		})
 	}
+}
+
+func TestTheBrowserGetsTheFragmentAndADownloadIsFetchedOnce(t *testing.T) {
+	h, files := newBrowserHome(t), newSite(t, serveApps)
+	app := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `<html><div id="root"></div><script>root.innerText = "View " + location.hash</script>`)
+	}))
+	defer app.Close()
+	h.write("trusted.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: app.Certificate().Raw})))
+	h.env = append(h.env, "SSL_CERT_FILE="+h.path("trusted.pem"))
+	lines := h.run(0, "run", "-f", "text", "--render", "always", "--ordered", "-c", "1", app.URL+"/#/a", app.URL+"/#/b", files.URL+"/file").lines()
+	equal(t, "texts", lines[0].Result.Text+", "+lines[1].Result.Text+", "+lines[2].Result.Text, "View #/a, View #/b, tide,height")
+	equal(t, "the download's price", lines[2].Credits, 1e6)
+	equal(t, "requests for the download", files.hitsOn("/file"), 1)
+}
+
+func TestABudgetHoldsWhenPagesMoveToTheBrowser(t *testing.T) {
+	h, s := newBrowserHome(t), newSite(t, serveApps)
+	urls := []string{s.URL + "/app/1", s.URL + "/app/2", s.URL + "/app/3"}
+	lines := h.run(3, "run", h.write("urls.txt", urls...), "--credit-budget", "7").lines()
+	equal(t, "succeeded", countStatus(eachOnce(t, lines, 3), "succeeded"), 2)
+	equal(t, "credits", h.status("last").Progress.Credits, 6)
+	equal(t, "below the browser's price", h.run(0, "run", urls[0], "--max-cost", "2").lines()[0].Credits, 1e6)
 }

@@ -153,8 +153,13 @@ func TestTheBrowserIsHeldToTheServersAddressPolicy(t *testing.T) {
 	need(t, "chromium")
 	h := newHome(t)
 	inside := newSite(t, nil)
-	h.serve().call(200, "POST /v1/scrape", `{"url": %q, "js_render": true}`, inside.URL).has("engine error.code", "browser ERR::SECURITY::SSRF_BLOCKED")
+	strict, open := h.serve(), h.serve("--allow-private")
+	for _, s := range []*server{strict, open} {
+		defer s.exits(0)                         // so that its browser is gone before its folder is
+		defer s.cmd.Process.Signal(os.Interrupt) //nolint:errcheck // exits would tell
+	}
+	strict.call(200, "POST /v1/scrape", `{"url": %q, "js_render": true}`, inside.URL).has("engine error.code", "browser ERR::SECURITY::SSRF_BLOCKED")
 	equal(t, "requests", inside.requests(), 0)
-	h.serve("--allow-private").call(200, "POST /v1/scrape", `{"url": "%s/7", "js_render": true, "formats": ["text"]}`, inside.URL).
+	open.call(200, "POST /v1/scrape", `{"url": "%s/7", "js_render": true, "formats": ["text"]}`, inside.URL).
 		has("engine credits_micro result.text", "browser 3000000 Page 7\n\nThe ferry leaves at nine.")
 }
