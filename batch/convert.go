@@ -135,6 +135,9 @@ func (c *converter) setContent(w *work, page render.Page, gzipped []byte) error 
 		return nil
 	}
 	record.Content, record.Warnings = output.Content, slices.Concat(record.Warnings, w.response.Warnings, output.Warnings)
+	if c := &record.Content; w.plan.settings.Render == job.RenderNever && (c.Markdown != nil || c.Text != nil) && len(c.Markdown)+len(c.Text) == 0 {
+		record.Warnings = append(record.Warnings, "the page has no text; if a script fills it, it needs render auto")
+	}
 	record.Content.Screenshot = w.response.Screenshot
 	if html := record.Content.HTML; len(html) == 0 || len(html) != len(page.Body) || &html[0] != &page.Body[0] {
 		gzipped = nil

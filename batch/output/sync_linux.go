@@ -7,8 +7,9 @@ import (
 )
 
 // startSync has the disk begin on what has been written, so that the final sync finds little left.
+// What the disk has taken leaves the cache, so that a large output goes round in the same few pages of memory.
 func startSync(file *os.File) {
-	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE) // the final sync reports any error
+	_ = unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED) // the final sync reports any error
 }
 
 // syncPage and syncPages together make a folder's files durable. Here one call does it for all of them.
