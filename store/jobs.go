@@ -66,9 +66,19 @@ func (s *Store) Update(no int64, change func(*job.Job) error) (job.Job, error) {
 	return s.update(no, func(_ *sql.Tx, j *job.Job) error { return change(j) })
 }
 
+// prepareUpdate parses the two long statements that every commit runs.
+func (s *Store) prepareUpdate() (err error) {
+	if s.readJob, err = s.writer.Prepare(selectJobs + "WHERE no = ? AND hidden != 'deleting'"); err != nil {
+		return err
+	}
+	values := placeholders(len(changeable(&job.Job{})) + 2)
+	s.writeJob, err = s.writer.Prepare("UPDATE jobs SET (" + changeableColumns + ", keep_ms, claim_micro) = " + values + " WHERE no = ?")
+	return err
+}
+
 func (s *Store) update(no int64, change func(*sql.Tx, *job.Job) error) (j job.Job, err error) {
 	err = s.write(func(tx *sql.Tx) error {
-		if j, err = scanJob(tx.QueryRow(selectJobs+"WHERE no = ? AND hidden != 'deleting'", no).Scan); err != nil {
+		if j, err = scanJob(tx.Stmt(s.readJob).QueryRow(no).Scan); err != nil {
 			return err
 		}
 		before := j
@@ -82,8 +92,7 @@ func (s *Store) update(no int64, change func(*sql.Tx, *job.Job) error) (j job.Jo
 		if err := announce(tx, &before, &j); err != nil {
 			return err
 		}
-		args := append(changeable(&j), keepMillis(&j), j.Claim())
-		_, err := tx.Exec("UPDATE jobs SET ("+changeableColumns+", keep_ms, claim_micro) = "+placeholders(len(args))+" WHERE no = ?", append(args, no)...)
+		_, err := tx.Stmt(s.writeJob).Exec(append(changeable(&j), keepMillis(&j), j.Claim(), no)...)
 		return err
 	})
 	return j, err

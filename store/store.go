@@ -20,10 +20,11 @@ import (
 
 // A Store is an open database. It is safe for concurrent use.
 type Store struct {
-	path     string
-	writer   *sql.DB // one connection
-	readers  *sql.DB
-	prepared sync.Map // query text to *sql.Stmt on readers
+	path              string
+	writer            *sql.DB // one connection
+	readers           *sql.DB
+	readJob, writeJob *sql.Stmt // on writer
+	prepared          sync.Map  // query text to *sql.Stmt on readers
 }
 
 // Open opens the database at path, creating or upgrading it as needed.
@@ -52,7 +53,10 @@ func open(path string) (_ *Store, err error) {
 	}
 	s.readers.SetMaxOpenConns(4)
 	s.readers.SetMaxIdleConns(4)
-	if err := s.migrate(); err != nil {
+	if err = s.migrate(); err == nil {
+		err = s.prepareUpdate()
+	}
+	if err != nil {
 		_ = s.Close() // the first error is the cause
 		return nil, err
 	}
