@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -94,9 +95,9 @@ func TestFiltersKeepEachEntrysPlace(t *testing.T) {
 
 func TestOnlyRetryableFailuresAreTriedAgain(t *testing.T) {
 	h := newHome(t)
-	var s *site
-	s = newSite(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/flaky" && s.hitsOn("/flaky") == 1 {
+	var failedOnce atomic.Bool
+	s := newSite(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/flaky" && !failedOnce.Swap(true) {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		} else if status := pageNumber(r); status != 0 {
 			w.WriteHeader(status)
