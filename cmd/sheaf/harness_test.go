@@ -2,9 +2,11 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -248,7 +250,7 @@ func newSite(t testing.TB, handler http.HandlerFunc) *site {
 		handler = servePage
 	}
 	s := &site{hits: map[string]int{}}
-	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet {
 			s.mu.Lock()
 			s.hits[r.URL.Path]++
@@ -256,10 +258,10 @@ func newSite(t testing.TB, handler http.HandlerFunc) *site {
 		}
 		handler(w, r)
 	}))
-	t.Cleanup(func() {
-		s.CloseClientConnections()
-		s.Close()
-	})
+	// The test's context ends before its clean-up, which frees every request that a gate holds.
+	s.Config.BaseContext = func(net.Listener) context.Context { return t.Context() }
+	s.Start()
+	t.Cleanup(s.Close)
 	return s
 }
 
