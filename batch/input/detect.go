@@ -34,6 +34,10 @@ func (s *source) readDetected(r *bufio.Reader) error {
 		form = Text
 	case form == Detect:
 		form = s.detect(h, first)
+		// A stream cannot wait for a second line, and a .txt file has said what it is.
+		if form == Text && s.index != nil && !strings.Contains(strings.ToLower(s.name), ".txt") && readsAsBoth(h) {
+			return errors.New("each line could be one URL, or a row of a table with no header; say which with --input-format text or csv")
+		}
 	}
 	all, _ := h.from(0)
 	switch form {
@@ -124,6 +128,26 @@ func looksLikeTable(h *head, namedText bool) bool {
 			return false
 		}
 		above = line
+	}
+	return false
+}
+
+// readsAsBoth reports whether the first lines, though each is a valid URL, all split into as many cells.
+// Separators that stand only in queries, as in "?at=51.5,0.1", are taken as the URLs' own.
+func readsAsBoth(h *head) bool {
+	for _, separator := range ",;" {
+		rows, width, outsideQuery := 0, 0, false
+		for r := range h.records(0) {
+			cells := splitRow(r.text, separator)
+			if len(cells) < 2 || rows > 0 && len(cells) != width {
+				rows = 0
+				break
+			}
+			rows, width, outsideQuery = rows+1, len(cells), outsideQuery || !strings.Contains(cells[0], "?")
+		}
+		if rows > 1 && outsideQuery {
+			return true
+		}
 	}
 	return false
 }

@@ -48,6 +48,7 @@ func TestBadInputIsRefusedWholeAndTouchesNothing(t *testing.T) {
 	h.write("urls.txt", s.URL+"/0", "ftp://user:hunter2@127.0.0.1/file", s.URL+"/2", "http://")
 	h.write("item.jsonl", fmt.Sprintf(`{"url": %q, "timeuot": 5}`, s.URL))
 	h.write("job.json", fmt.Sprintf(`{"urls": [%q], "concurency": 5}`, s.URL))
+	h.write("unnamed", s.URL+"/a,1", s.URL+"/b?page=2,2")
 	h.write("empty.txt", "# nothing")
 	for _, c := range []struct{ args, says string }{
 		{"urls.txt", "urls.txt:2: only http and https"},
@@ -56,6 +57,7 @@ func TestBadInputIsRefusedWholeAndTouchesNothing(t *testing.T) {
 		{"job.json", `did you mean "concurrency"?`},
 		{"missing.txt", "missing.txt: no such file"},
 		{"empty.txt", "no URL"},
+		{"unnamed", "--input-format text or csv"},
 		{s.URL + " --concurrency 0", "--concurrency: want a whole number from 1 to 4096"},
 		{s.URL + " --per-hots 2", "did you mean --per-host?"},
 		{s.URL + " --timeout 30", "--timeout: want a length of time with its unit"},
