@@ -191,6 +191,5 @@ func escapeStrayBytes(location string) string {
 }
 
 func cookieURL(u job.URL) *url.URL {
-	path, _, _ := strings.Cut(u.Target, "?")
-	return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: path}
+	return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path()}
 }

@@ -73,6 +73,12 @@ func NewItem(typed string) Item {
 	return item
 }
 
+// ParseTyped reads a URL as NewItem does.
+func ParseTyped(typed string) (URL, error) {
+	_, u, err := parseTyped(strings.TrimFunc(typed, IsBlank))
+	return u, err
+}
+
 // IsBlank reports whether r is white space, or one of the invisible marks that come along with pasted text.
 func IsBlank(r rune) bool {
 	return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' || r == '\u200e' || r == '\u200f'

@@ -20,7 +20,6 @@ type Setting struct {
 
 	PerItem    bool // an item can override it
 	Adjustable bool // a limit, budget or credential, which a resume or a retry can change
-	Repeats    bool // its flag can be given more than once
 
 	field field
 }

@@ -24,6 +24,12 @@ type URL struct {
 // String leaves out the credentials.
 func (u URL) String() string { return u.Scheme + "://" + u.Host + u.Target }
 
+// Path is the target without its query.
+func (u URL) Path() string {
+	path, _, _ := strings.Cut(u.Target, "?")
+	return path
+}
+
 // Origin is the scheme and the host.
 func (u URL) Origin() string { return u.Scheme + "://" + u.Host }
 

@@ -144,8 +144,7 @@ func extension(format job.Format, finalURL string) string {
 		return ".screenshot.png"
 	case job.Base64:
 		u, _ := job.ParseURL(finalURL)
-		file, _, _ := strings.Cut(u.Target, "?")
-		if own := strings.ToLower(path.Ext(file)); len(own) > 1 && len(own) <= 6 && own[1:] == slug(own, "") && !strings.Contains(own, "-") {
+		if own := strings.ToLower(path.Ext(u.Path())); len(own) > 1 && len(own) <= 6 && own[1:] == slug(own, "") && !strings.Contains(own, "-") {
 			return own
 		}
 		return ".bin"

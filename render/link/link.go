@@ -42,7 +42,7 @@ func (r *Resolver) setBase(raw string) {
 	if err != nil {
 		return
 	}
-	path, _, _ := strings.Cut(u.Target, "?")
+	path := u.Path()
 	*r = Resolver{
 		base: u.String(), scheme: u.Scheme + ":", origin: u.Origin(), lastOrigin: u.Origin(),
 		path: path, folder: path[:strings.LastIndexByte(path, '/')+1],

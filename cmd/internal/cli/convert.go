@@ -64,10 +64,9 @@ func (a *app) convert(name string, o *convertOptions) error {
 		page.ContentType, _, _ = strings.Cut(mime.TypeByExtension(filepath.Ext(strings.TrimSuffix(name, ".gz"))), ";")
 	}
 	if o.url != "" {
-		item := job.NewItem(o.url)
-		u, err := job.ParseURL(item.URL)
-		if item.Problem != "" || err != nil {
-			return usagef("--url: %s", item.Problem)
+		u, err := job.ParseTyped(o.url)
+		if err != nil {
+			return usagef("--url: %w", err)
 		}
 		page.URL = u.String()
 	}

@@ -47,10 +47,9 @@ func (f *inputFlags) parse(notice func(string)) (options input.Options, in batch
 		return options, in, err
 	}
 	for _, typed := range f.sitemaps {
-		item := job.NewItem(typed)
-		u, err := job.ParseURL(item.URL)
-		if item.Problem != "" || err != nil {
-			return options, in, usagef("--sitemap: %s; give a sitemap file as an argument", item.Problem)
+		u, err := job.ParseTyped(typed)
+		if err != nil {
+			return options, in, usagef("--sitemap: %w; give a sitemap file as an argument", err)
 		}
 		u.User = nil
 		in.Sitemaps = append(in.Sitemaps, u)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -59,8 +58,8 @@ func (t *tally) addLanding(r *job.Result) {
 	}
 	// A login page usually carries the page that was asked for in its query.
 	landing := r.FinalURL
-	if final, err := job.ParseURL(landing); err == nil && pathOf(final) != pathOf(asked) {
-		landing = final.Origin() + pathOf(final)
+	if final, err := job.ParseURL(landing); err == nil && final.Path() != asked.Path() {
+		landing = final.Origin() + final.Path()
 	}
 	if t.landings[landing]++; len(t.landings) > tracked {
 		for url := range t.landings {
@@ -69,11 +68,6 @@ func (t *tally) addLanding(r *job.Result) {
 			}
 		}
 	}
-}
-
-func pathOf(u job.URL) string {
-	path, _, _ := strings.Cut(u.Target, "?")
-	return path
 }
 
 // topCauses gives a line for each of the commonest causes of failure.

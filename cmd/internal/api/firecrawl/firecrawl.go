@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/sheaf/sheaf/batch"
 	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/cmd/internal/api/web"
 )
@@ -184,10 +185,7 @@ type cancelled struct {
 }
 
 func cancel(c *web.Call) error {
-	j, err := c.Job()
-	if err == nil {
-		_, err = c.Service.Cancel(j)
-	}
+	_, err := c.Steer((*batch.Service).Cancel)
 	if err != nil {
 		return err
 	}

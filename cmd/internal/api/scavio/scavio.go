@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/sheaf/sheaf/batch"
 	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/cmd/internal/api/web"
 )
@@ -98,10 +99,7 @@ func submit(c *web.Call) error {
 }
 
 func cancel(c *web.Call) error {
-	j, err := c.Job()
-	if err == nil {
-		j, err = c.Service.Cancel(j)
-	}
+	j, err := c.Steer((*batch.Service).Cancel)
 	if err != nil {
 		return err
 	}

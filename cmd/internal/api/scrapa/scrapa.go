@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sheaf/sheaf/batch"
 	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/cmd/internal/api/web"
 )
@@ -182,10 +183,7 @@ func show(c *web.Call) error {
 }
 
 func cancel(c *web.Call) error {
-	j, err := c.Job()
-	if err == nil {
-		j, err = c.Service.Cancel(j)
-	}
+	j, err := c.Steer((*batch.Service).Cancel)
 	if err != nil {
 		return err
 	}

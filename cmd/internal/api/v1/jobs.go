@@ -109,10 +109,7 @@ func show(c *web.Call) error {
 }
 
 func steerJob(c *web.Call, change func(*batch.Service, job.Job) (job.Job, error)) error {
-	j, err := c.Job()
-	if err == nil {
-		j, err = change(c.Service, j)
-	}
+	j, err := c.Steer(change)
 	if err != nil {
 		return err
 	}

@@ -132,6 +132,15 @@ func (c *Call) JobWithResults() (job.Job, error) {
 	return j, err
 }
 
+// Steer changes the job that the path names, and gives it as it then stands.
+func (c *Call) Steer(change func(*batch.Service, job.Job) (job.Job, error)) (job.Job, error) {
+	j, err := c.Job()
+	if err != nil {
+		return j, err
+	}
+	return change(c.Service, j)
+}
+
 // Members reads the body as a JSON object.
 func (c *Call) Members() (members Members, err error) {
 	body, err := io.ReadAll(http.MaxBytesReader(c.W, c.R.Body, int64(c.Limits.BodyBytes)))
