@@ -138,6 +138,9 @@ func readsAsBoth(h *head) bool {
 	for _, separator := range ",;" {
 		rows, width, outsideQuery := 0, 0, false
 		for r := range h.records(0) {
+			if !isURL(r.text) { // a heading or a comment
+				continue
+			}
 			cells := splitRow(r.text, separator)
 			if len(cells) < 2 || rows > 0 && len(cells) != width {
 				rows = 0

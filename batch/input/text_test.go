@@ -11,8 +11,8 @@ func TestTextHasOneURLALine(t *testing.T) {
 		{name: "blanks and comments", text: "# mine\n\n https://a.com/1 \n#https://a.com/2\nhttps://a.com/3#top # why",
 			want: []string{"3 https://a.com/1", "5 https://a.com/3#top"}},
 		{name: "no scheme", text: "a.com/x\nlocalhost:8080\n", want: []string{"1 https://a.com/x", "2 https://localhost:8080"}},
-		{name: "separators in URLs", text: "https://a.com/1,2;3|4\nhttps://a.com/5,6\n",
-			want: []string{"1 https://a.com/1,2;3|4", "2 https://a.com/5,6"}},
+		{name: "separators in URLs", text: "https://a.com/1,2;3|4\nhttps://a.com/5,6,7\n",
+			want: []string{"1 https://a.com/1,2;3|4", "2 https://a.com/5,6,7"}},
 		{name: "pasted wrappers", text: "<https://a.com/1>\n'https://a.com/2'\n\"https://a.com/3\"\n\u200bhttps://a.com/4\u00a0\n",
 			want: []string{"1 https://a.com/1", "2 https://a.com/2", "3 https://a.com/3", "4 https://a.com/4"}},
 		{name: "heading", text: "My pages\nURL\nhttps://a.com/\n", want: []string{"3 https://a.com/"}},
@@ -43,4 +43,16 @@ func TestWhatIsPassedOverGetsANotice(t *testing.T) {
 			t.Errorf("got %q, want %q", notices, want)
 		}
 	}
+}
+
+func TestURLsThatCouldBeRowsNeedTheirFormNamed(t *testing.T) {
+	const even = "https://a.com/1,2\nhttps://a.com/3,4\n"
+	asText := []string{"1 https://a.com/1,2", "2 https://a.com/3,4"}
+	checkReadings(t, []string{"urls.txt"}, []reading{{name: "by its name", text: even, want: asText}})
+	checkReadings(t, []string{"stdin"}, []reading{
+		{name: "unnamed", text: even, wantErr: "--input-format text or csv"},
+		{name: "as text", text: even, options: Options{Form: Text}, want: asText},
+		{name: "as a table", text: even, options: Options{Form: CSV}, want: []string{"1 https://a.com/1", "2 https://a.com/3"}},
+		{name: "in queries", text: "https://a.com/?at=1,2\nhttps://a.com/?at=3,4\n", want: []string{"1 https://a.com/?at=1,2", "2 https://a.com/?at=3,4"}},
+	})
 }
