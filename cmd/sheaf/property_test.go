@@ -6,20 +6,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"slices"
 	"strconv"
 	"testing"
 	"time"
 )
-
-// seeds is how many random sequences to try. SEEDS=200 gives a longer hunt.
-func seeds(quick int) int {
-	if n, err := strconv.Atoi(os.Getenv("SEEDS")); err == nil {
-		return n
-	}
-	return quick
-}
 
 // A story is a random sequence of commands and crashes on one open job.
 type story struct {
@@ -32,9 +23,9 @@ type story struct {
 }
 
 func TestAnySequenceOfCommandsAndCrashesKeepsTheBooks(t *testing.T) {
-	for seed := range seeds(12) {
+	for seed := range effort(12, 200) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			s := &story{home: newHome(t), random: rand.New(rand.NewPCG(uint64(seed), 3))}
+			s := &story{home: newHome(t), random: seeded(t, uint64(seed))}
 			for range 3 {
 				s.sites = append(s.sites, newSite(t, func(w http.ResponseWriter, r *http.Request) {
 					time.Sleep(time.Duration(pageNumber(r)%20) * time.Millisecond)
