@@ -16,6 +16,8 @@ import (
 const (
 	maxChallengeText  = 1500
 	maxChallengeBytes = 64 << 10
+	// With more text than this, a check's wording counts only beside its title, its markup or a refusal.
+	maxBareText = 200
 )
 
 // vendorSigns occur in the markup of a bot check, and not in the script that the same vendor adds to every page.
@@ -31,6 +33,8 @@ var vendorSigns = [...]string{
 
 // widgetSigns occur in bot checks, and in any form that is guarded by a CAPTCHA.
 var widgetSigns = [...]string{"g-recaptcha", "h-captcha", "cf-turnstile", "challenges.cloudflare.com"}
+
+var anySign = newSignSet(slices.Concat(vendorSigns[:], widgetSigns[:]))
 
 // challengeTitles are whole titles, in lower case and without closing punctuation.
 var challengeTitles = [...]string{
@@ -63,14 +67,14 @@ func (s *screen) isChallenge(src []byte, status int) bool {
 	if len(src) > maxChallengeBytes && !refused && !slices.Contains(challengeTitles[:], leadingTitle(src)) {
 		return false
 	}
-	if !s.read(src) {
+	if !s.read(src, refused) {
 		return false
 	}
 	if s.vendor && !s.content {
 		return true
 	}
 	titled := slices.Contains(challengeTitles[:], s.title)
-	if !titled && !refused && !s.widget && len(s.text) > 200 {
+	if !titled && !refused && !s.widget && len(s.text) > maxBareText {
 		return false
 	}
 	said := slices.ContainsFunc(challengePhrases[:], func(phrase string) bool { return bytes.Contains(s.text, []byte(phrase)) })
@@ -82,19 +86,25 @@ func (s *screen) isChallenge(src []byte, status int) bool {
 	case titled:
 		return s.widget || said && len(s.text) < 700 || s.scripted && len(s.text) < 100
 	}
-	return said && (s.widget && len(s.text) < 700 || s.scripted && len(s.text) <= 200 || len(s.text) <= 100)
+	return said && (s.widget && len(s.text) < 700 || s.scripted && len(s.text) <= maxBareText || len(s.text) <= 100)
 }
 
-// read reports false as soon as the page proves to have too much text.
-func (s *screen) read(src []byte) bool {
+// read reports false as soon as the page proves to be no bot check.
+func (s *screen) read(src []byte, refused bool) bool {
 	*s = screen{text: s.text[:0]}
 	var marked []string // where signs count: never in text, which may quote them
+	suspect := refused
 	for l := dom.NewLexer(src); l.Next(); {
 		if l.Kind == dom.Text {
 			s.say(l.Raw())
 		}
 		if len(s.text) > maxChallengeText {
 			return false
+		}
+		if !suspect && len(s.text) > maxBareText && s.title != "" {
+			if suspect = slices.Contains(challengeTitles[:], s.title) || anySign.occursIn(src); !suspect {
+				return false
+			}
 		}
 		if l.Kind != dom.StartTag {
 			continue

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,6 +21,7 @@ func TestBotChecks(t *testing.T) {
 		{"title and words", "<title>Just a moment...</title><noscript>Enable JavaScript and cookies to continue</noscript>", 200, true},
 		{"large, with inline fonts", "<title>Just a moment…</title><style>" + strings.Repeat("a", 100_000) + "</style>" + script, 200, true},
 		{"words and a widget", `<h1>Please prove that you are human</h1><div class="h-captcha"></div>`, 200, true},
+		{"vendor's script after words", "<title>Shop</title><p>" + essay[:600] + "<script>window.gokuProps={}</script>", 200, true},
 		{"words and a refusal", "<p>We have seen unusual traffic from your network.", 429, true},
 
 		{"article", "<title>Just a moment...</title>" + script + "<p>" + essay, 200, false},
@@ -39,5 +41,16 @@ func TestBotChecks(t *testing.T) {
 	}
 	if !New().IsChallenge(Page{Challenged: true}) {
 		t.Error("a page that its header marks is no bot check")
+	}
+}
+
+func TestEachSignIsFoundAtAnyPlace(t *testing.T) {
+	for _, sign := range slices.Concat(vendorSigns[:], widgetSigns[:]) {
+		for before := range 20 {
+			text := []byte(strings.Repeat("c", before) + sign)
+			if !anySign.occursIn(text) || anySign.occursIn(text[:before+5]) {
+				t.Errorf("%q, or its start, is misjudged", text)
+			}
+		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	fastutf8 "github.com/segmentio/asm/utf8" // ten times as fast on text that is not in Latin letters
 	"golang.org/x/net/html/atom"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -23,7 +24,7 @@ import (
 // serve, so those two yield to bytes that contradict them.
 func Decode(body []byte, contentType string) (text []byte, damaged bool) {
 	if rest, found := bytes.CutPrefix(body, []byte("\xef\xbb\xbf")); found {
-		if utf8.Valid(rest) {
+		if fastutf8.Valid(rest) {
 			return rest, false
 		}
 		return decode(unicode.UTF8, rest)
@@ -35,7 +36,7 @@ func Decode(body []byte, contentType string) (text []byte, damaged bool) {
 	if sent != nil && sent != unicode.UTF8 && sent != charmap.Windows1252 {
 		return decode(sent, body)
 	}
-	valid := utf8.Valid(body)
+	valid := fastutf8.Valid(body)
 	// ISO-2022-JP is all ASCII, and shows only by its escape sequences.
 	if valid && (sent != nil || !bytes.Contains(body, []byte("\x1b$"))) {
 		return body, false
