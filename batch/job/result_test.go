@@ -12,7 +12,7 @@ import (
 
 func FuzzQuotedTextDecodesAsWithEncodingJSON(f *testing.F) {
 	for _, seed := range []string{"", "plain text of some length", "\"\\\n\x00\x1b\x7f\u0085\u2028é😀", "\xff\xe2\x82",
-		strings.Repeat("\x01", 9000), strings.Repeat("a", 4095) + "😀" + strings.Repeat("\"", 9)} {
+		strings.Repeat("\x01", 9000), strings.Repeat("a", 63) + "😀" + strings.Repeat("\"#", 90), strings.Repeat("a", 63) + "\u2028\xf0\x9f"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
