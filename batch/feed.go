@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/sheaf/sheaf/batch/job"
@@ -28,7 +27,7 @@ func (s *Service) Feed(j job.Job) *Feed { return &Feed{service: s, no: j.No} }
 // even if the job would refuse them.
 func (f *Feed) Append(input Input, skipInvalid bool) (j job.Job, quote Quote, err error) {
 	db := f.service.store
-	lock, err := db.Lock(fmt.Sprint("append ", f.no), 10*time.Minute)
+	lock, err := db.LockAppend(f.no, 10*time.Minute)
 	if err != nil {
 		return j, quote, err
 	}
@@ -83,6 +82,7 @@ func (f *Feed) Append(input Input, skipInvalid bool) (j job.Job, quote Quote, er
 	if err == nil {
 		f.checked = sieve
 		f.service.changed(f.no)
+		err = db.Sync()
 	}
 	return j, quote, err
 }

@@ -23,7 +23,10 @@ func (s *Service) Delete(j job.Job, force bool) error {
 	if err := claim.adopt(j, patience); err != nil {
 		return err
 	}
-	return s.store.Delete(&claim.Job)
+	if err := s.store.Delete(&claim.Job); err != nil {
+		return err
+	}
+	return s.store.Sync()
 }
 
 // A Cleanup says what Clean did.

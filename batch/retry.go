@@ -11,8 +11,9 @@ func CheckRetry(j *job.Job, settings *job.Settings, unreached bool) error {
 	if err := j.CheckContent(); err != nil {
 		return err
 	}
-	// A retry that was interrupted can be given again.
-	if !j.Status.Finished() && (j.Round == 0 || j.StoppedReason != "") {
+	// A retry that was interrupted can be given again, also while the failures that it had yet to queue hold the job at its threshold.
+	stopped := j.StoppedReason != "" && (j.Status != job.Queued || j.StoppedReason != job.StopFailureThreshold)
+	if !j.Status.Finished() && (j.Round == 0 || stopped) {
 		return j.Refuse("is %s; \"sheaf resume %s\" works it to its end", j.Status, j.ID)
 	}
 	p := j.Progress
@@ -38,8 +39,10 @@ func (s *Service) Retry(claim *Claim, unreached bool) (requeued int, err error) 
 	if err != nil {
 		return 0, err
 	}
-	claim.Job, requeued, err = s.store.Requeue(claim.Job, unreached, hold)
-	return requeued, err
+	if claim.Job, requeued, err = s.store.Requeue(claim.Job, unreached, hold); err != nil {
+		return requeued, err
+	}
+	return requeued, s.store.Sync()
 }
 
 // retryHold is the highest cost of the items that a retry would queue, for a job that holds its key's allowance.

@@ -4,6 +4,7 @@ package batch
 
 import (
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/sheaf/sheaf/batch/job"
@@ -29,11 +30,14 @@ type Options struct {
 
 // Open opens the database at path, and creates it if need be.
 func Open(path string, options Options) (*Service, error) {
+	files, inFlight := OpenFileLimit()
+	if files < leastFiles {
+		return nil, fmt.Errorf("this process may open only %d files, and sheaf needs %d; raise the limit with \"ulimit -n 1024\"", files, leastFiles)
+	}
 	db, err := store.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	files, inFlight := OpenFileLimit()
 	if options.Fetcher.IdleConnections == 0 {
 		options.Fetcher.IdleConnections = max(1, min(512, files/8))
 	}
@@ -45,6 +49,10 @@ func Open(path string, options Options) (*Service, error) {
 	s.engine = startEngine(db, s.fetcher, browser, inFlight)
 	return s, nil
 }
+
+// leastFiles leaves room for one request. With fewer, it might be a look-up or the system's certificates that found no descriptor,
+// and Go reports both as a fault of the host.
+const leastFiles = 40
 
 // OpenFileLimit gives the process's limit of open files, and how many requests in flight that allows.
 func OpenFileLimit() (files, inFlight int) {
@@ -71,6 +79,9 @@ func (s *Service) Close() error {
 
 // ErrNoJob says that a reference names no job, or more than one.
 var ErrNoJob = store.ErrNoJob
+
+// ErrLost says that the database is damaged or gone, so that trying again cannot help.
+var ErrLost = store.ErrLost
 
 // Find gives the job that ref stands for: "last", an id, a name's newest job, or a unique prefix of an id.
 func (s *Service) Find(ref string) (job.Job, error) { return s.store.Find(ref) }

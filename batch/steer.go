@@ -37,8 +37,10 @@ func (s *Service) Cancel(j job.Job) (job.Job, error) {
 
 func (s *Service) steer(j job.Job, change func(*job.Job) error) (job.Job, error) {
 	j, err := s.store.Update(j.No, change)
-	s.changed(j.No)
-	return j, err
+	if s.changed(j.No); err != nil {
+		return j, err
+	}
+	return j, s.store.Sync()
 }
 
 // changed spares this process's own workers the wait for their next look at the job.
@@ -131,8 +133,10 @@ func (s *Service) Adjust(claim *Claim, settings job.Settings, destination job.De
 	if least, _ := settings.Prices(settings.Render); settings.MaxCost > 0 && least > settings.MaxCost {
 		return refuse("an item costs %s credits, and max_cost is %s", least, settings.MaxCost)
 	}
+	wasDelivered := !claim.Job.DeliveredAt.IsZero()
 	claim.Job, err = s.store.Update(claim.Job.No, func(j *job.Job) error {
-		if j.Destination != destination {
+		// A file is about to be written anew. If that is cut short, the job must neither expire nor pass for done.
+		if j.Destination != destination || destination.Path() != "" {
 			j.DeliveredAt = time.Time{}
 		}
 		j.Settings, j.Destination = settings, destination
@@ -141,7 +145,10 @@ func (s *Service) Adjust(claim *Claim, settings job.Settings, destination job.De
 		}
 		return nil
 	})
-	return err
+	if err != nil || !wasDelivered {
+		return err
+	}
+	return s.store.Sync()
 }
 
 // Abandon keeps a later run of the same input from resuming j. It can still be resumed by its id.

@@ -11,7 +11,7 @@ import (
 	"github.com/sheaf/sheaf/store"
 )
 
-// Submit stores a draft as a job that some process can work later.
+// Submit stores a draft as a job that some process can work later, even after a power cut.
 // If a job of the last 24 hours has the draft's idempotency key, it returns that one instead.
 func (s *Service) Submit(draft *Draft, destination job.Destination) (job.Job, error) {
 	claim := &Claim{store: s.store}
@@ -31,8 +31,10 @@ func (s *Service) Submit(draft *Draft, destination job.Destination) (job.Job, er
 			return first, err
 		}
 	}
-	err := s.create(claim, draft, destination, origin)
-	return claim.Job, err
+	if err := s.create(claim, draft, destination, origin); err != nil {
+		return claim.Job, err
+	}
+	return claim.Job, s.store.Sync()
 }
 
 // Create stores a claimed draft as a job, and extends the claim to it.

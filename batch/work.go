@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -47,6 +48,9 @@ func (s *Service) Work(ctx context.Context, claim *Claim, options WorkOptions) (
 	}
 	if err == nil {
 		err = d.catchUp(ctx, &j)
+	}
+	if err == nil && ctx.Err() == nil && options.Sink != nil && j.Status.Finished() && !d.complete(&j) {
+		err = s.store.Damaged(fmt.Sprintf("job %s has %d of its %d results", j.ID, d.passed, j.Progress.Total))
 	}
 	if err = cmp.Or(err, d.close()); err == nil && options.Sink != nil && d.complete(&j) {
 		j, err = s.store.Update(j.No, func(j *job.Job) error {

@@ -3,7 +3,6 @@ package store
 import (
 	"database/sql"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"time"
@@ -22,7 +21,7 @@ func (s *Store) migrate() error {
 	if err != nil {
 		return err
 	}
-	if version, err := s.version(len(steps)); err != nil || version == len(steps) {
+	if version, logged, err := s.version(len(steps)); err != nil || logged && version == len(steps) {
 		return err
 	}
 	// SQLite does not wait for a lock while it switches to WAL, so first opens take turns.
@@ -31,11 +30,11 @@ func (s *Store) migrate() error {
 		return err
 	}
 	defer lock.Release()
-	version, err := s.version(len(steps))
+	version, logged, err := s.version(len(steps))
 	if err != nil {
 		return err
 	}
-	if version == 0 {
+	if !logged { // it is new, or a copy made by VACUUM INTO
 		// The first two take effect only before the first page is written.
 		if _, err := s.writer.Exec("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"); err != nil {
 			return err
@@ -57,18 +56,17 @@ func (s *Store) migrate() error {
 	return nil
 }
 
-// version gives the database's format version, and refuses a file that this program must not touch.
-func (s *Store) version(latest int) (version int, err error) {
+// version gives the database's format version and whether it is in WAL mode. It refuses a file that this program must not touch.
+func (s *Store) version(latest int) (version int, logged bool, err error) {
 	var application, tables int
-	err = s.writer.QueryRow("SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version, pragma_application_id").
-		Scan(&version, &application, &tables)
+	err = s.writer.QueryRow(`SELECT user_version, journal_mode = 'wal', application_id, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_user_version, pragma_journal_mode, pragma_application_id`).Scan(&version, &logged, &application, &tables)
 	switch {
 	case err != nil:
-		return 0, err
 	case application != applicationID && tables+version > 0:
-		return 0, errors.New("it belongs to another program; name a new file with --db")
+		err = fmt.Errorf("the database %s belongs to another program; name a new file with --db", s.path)
 	case version > latest:
-		return 0, fmt.Errorf("a newer sheaf wrote it (format %d, and this one reads up to %d); upgrade sheaf", version, latest)
+		err = fmt.Errorf("the database %s is from a newer sheaf (format %d, and this one reads up to %d); upgrade sheaf, or name another file with --db", s.path, version, latest)
 	}
-	return version, nil
+	return version, logged, err
 }

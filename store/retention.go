@@ -2,28 +2,13 @@ package store
 
 import (
 	"errors"
-	"os"
 	"time"
 
 	"github.com/sheaf/sheaf/batch/job"
 )
 
-// Delete removes a job and all that belongs to it. The caller holds the job's lock.
-func (s *Store) Delete(j *job.Job) error {
-	if err := s.exec("UPDATE jobs SET hidden = 'deleting' WHERE no = ?", j.No); err != nil {
-		return err
-	}
-	if err := s.forget(SeriesOfName(j.Origin, j.Settings.Name), j); err != nil {
-		return err
-	}
-	if err := s.purge(j); err != nil {
-		return err
-	}
-	return s.exec("DELETE FROM outbox WHERE job = ?1; DELETE FROM jobs WHERE no = ?1", j.No)
-}
-
-// Sweep deletes the content and credentials of jobs that have expired, and whatever a crash left half imported or
-// half deleted. It passes over jobs that a process is using, and returns how many expired.
+// Sweep deletes the content and credentials of jobs that have expired, and whatever a crash left behind.
+// It passes over jobs that a process is using, and returns how many expired.
 func (s *Store) Sweep() (expired int, err error) {
 	// An event that is still to be sent needs its job's secret and results.
 	const due = `(hidden != '' OR origin = 'scrape' OR expired = 1 OR expired = 0 AND expires_at <= ?
@@ -54,7 +39,8 @@ func (s *Store) Sweep() (expired int, err error) {
 			return expired, err
 		}
 	}
-	return expired, nil
+	s.sweepLocks()
+	return expired, s.sweepAppends()
 }
 
 func (s *Store) expire(j *job.Job) error {
@@ -73,63 +59,26 @@ func (s *Store) expire(j *job.Job) error {
 	return s.exec("UPDATE jobs SET expired = 2 WHERE no = ?", j.No)
 }
 
-// purge deletes every row of the job but its own.
-func (s *Store) purge(j *job.Job) error {
-	for _, table := range []string{"results", "items"} {
-		if err := s.deleteRange(table, rowID(j.No, 0), rowID(j.No+1, 0)); err != nil {
-			return err
-		}
-	}
-	if err := s.forget(SeriesOfJob(j.ID), j); err != nil {
+// sweepAppends deletes the items of appends that never finished.
+func (s *Store) sweepAppends() error {
+	jobs, err := s.jobsWhere("hidden = '' AND expired = 0 AND EXISTS (SELECT 1 FROM items WHERE id >= (no << 32) + next_seq AND id < (no + 1) << 32)")
+	if err != nil {
 		return err
 	}
-	return s.exec("DELETE FROM answered_hosts WHERE job = ?1; DELETE FROM outbox WHERE job = ?1 AND result IS NOT NULL", j.No)
-}
-
-func (s *Store) exec(query string, args ...any) error {
-	_, err := s.writer.Exec(query, args...)
-	return s.wrap(err)
-}
-
-// deleteRange deletes the rows with ids from low up to high, in transactions that stay short even for large pages.
-func (s *Store) deleteRange(table string, low, high int64) error {
-	const rows = 1024
-	for {
-		result, err := s.writer.Exec("DELETE FROM "+table+" WHERE id IN (SELECT id FROM "+table+" WHERE id >= ? AND id < ? LIMIT ?)", low, high, rows)
-		if err != nil {
-			return s.wrap(err)
+	for _, j := range jobs {
+		lock, err := s.LockAppend(j.No, 0)
+		if errors.Is(err, ErrLocked) {
+			continue
+		} else if err != nil {
+			return err
 		}
-		if n, err := result.RowsAffected(); err != nil || n < rows {
-			return s.wrap(err)
+		// The append may have finished before we held its lock.
+		if j, err = s.Job(j.No); err == nil {
+			err = s.deleteRange("items", rowID(j.No, j.NextSeq), rowID(j.No+1, 0))
 		}
-	}
-}
-
-// Shrink gives the database's free pages back to the file system.
-func (s *Store) Shrink() error {
-	for shrunk := false; ; shrunk = true {
-		var free int
-		if err := s.writer.QueryRow("PRAGMA freelist_count").Scan(&free); err != nil {
-			return s.wrap(err)
-		}
-		if free == 0 {
-			if !shrunk {
-				return nil
-			}
-			// A passive checkpoint waits for nobody. If a reader is in its way, the next one cuts the file.
-			return s.exec("PRAGMA wal_checkpoint(PASSIVE)")
-		}
-		if err := s.exec("PRAGMA incremental_vacuum(2048)"); err != nil {
+		if lock.Release(); err != nil && !errors.Is(err, ErrNoJob) {
 			return err
 		}
 	}
-}
-
-// Size is the length of the database file, in bytes.
-func (s *Store) Size() (int64, error) {
-	info, err := os.Stat(s.path)
-	if err != nil {
-		return 0, err
-	}
-	return info.Size(), nil
+	return nil
 }

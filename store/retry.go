@@ -7,17 +7,25 @@ import (
 	"github.com/sheaf/sheaf/batch/job"
 )
 
+// requeueChunk results take about a turn to queue again.
+const requeueChunk = 4096
+
 // Requeue deletes the results of the job's failed items, and with unreached also of those that it never reached.
 // The items keep their attempt counts. If there are any, a finished job goes back to the queue.
 // It holds the given credits of the job's key for them. The caller holds the job's lock.
 func (s *Store) Requeue(j job.Job, unreached bool, hold job.Credits) (_ job.Job, requeued int, err error) {
-	for after, upTo := int64(0), j.LastCommit; after < upTo; after += chunkItems {
-		page, err := s.retryable(&j, after, min(after+chunkItems, upTo), unreached)
+	for after, upTo := int64(0), j.LastCommit; after < upTo; after += requeueChunk {
+		page, err := s.retryable(&j, after, min(after+requeueChunk, upTo), unreached)
 		if err != nil {
 			return j, requeued, err
 		}
 		if len(page) == 0 {
 			continue
+		}
+		if j.Status.Finished() { // a host that is down at the start of the new round should fail fast again
+			if err := s.forgetHosts(&j); err != nil {
+				return j, requeued, err
+			}
 		}
 		if j, err = s.update(j.No, func(tx *sql.Tx, j *job.Job) error { return requeue(tx, j, page, hold) }); err != nil {
 			return j, requeued, err
@@ -30,8 +38,8 @@ func (s *Store) Requeue(j job.Job, unreached bool, hold job.Credits) (_ job.Job,
 // Failed yields the failed results of j after a commit number, without their content, in commit order.
 func (s *Store) Failed(j *job.Job, after int64) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
-		for ; after < j.LastCommit; after += chunkItems {
-			page, err := s.retryable(j, after, min(after+chunkItems, j.LastCommit), false)
+		for ; after < j.LastCommit; after += requeueChunk {
+			page, err := s.retryable(j, after, min(after+requeueChunk, j.LastCommit), false)
 			if err != nil {
 				yield(nil, err)
 				return
@@ -61,10 +69,8 @@ func requeue(tx *sql.Tx, j *job.Job, records []Record, hold job.Credits) error {
 	before := *j
 	if j.Status.Finished() {
 		j.Reopen()
-		// A host that is down at the start of the new round should fail fast again.
-		if _, err := tx.Exec("DELETE FROM answered_hosts WHERE job = ?", j.No); err != nil {
-			return err
-		}
+	} else if j.StoppedReason == job.StopFailureThreshold {
+		j.StoppedReason = "" // it was reached by failures that were still to be queued
 	}
 	j.Held += hold
 	if err := checkKey(tx, &before, j); err != nil {

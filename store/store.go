@@ -21,6 +21,8 @@ import (
 // A Store is an open database. It is safe for concurrent use.
 type Store struct {
 	path              string
+	file              fs.FileInfo // what path named when it was opened
+	writing           sync.Mutex
 	writer            *sql.DB // one connection
 	readers           *sql.DB
 	readJob, writeJob *sql.Stmt // on writer
@@ -28,27 +30,22 @@ type Store struct {
 }
 
 // Open opens the database at path, creating or upgrading it as needed.
-func Open(path string) (*Store, error) {
-	s, err := open(path)
+func Open(path string) (_ *Store, err error) {
+	s := &Store{}
+	if s.path, err = create(path); err == nil {
+		s.file, err = os.Stat(s.path)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
 	}
-	return s, nil
-}
-
-func open(path string) (_ *Store, err error) {
-	if path, err = create(path); err != nil {
-		return nil, err
-	}
-	s := &Store{path: path}
 	// In WAL mode, NORMAL loses nothing when the process dies, and only the last commits in a power cut.
 	// Checkpoints every 4,096 pages keep their two fsyncs rare.
-	if s.writer, err = connect(path, "synchronous(NORMAL)", "wal_autocheckpoint(4096)", "journal_size_limit(67108864)",
+	if s.writer, err = connect(s.path, "synchronous(NORMAL)", "wal_autocheckpoint(4096)", "journal_size_limit(67108864)",
 		"secure_delete(FAST)", "cache_size(-8000)"); err != nil {
 		return nil, err
 	}
 	s.writer.SetMaxOpenConns(1)
-	if s.readers, err = connect(path, "query_only(1)"); err != nil {
+	if s.readers, err = connect(s.path, "query_only(1)"); err != nil {
 		return nil, errors.Join(err, s.writer.Close())
 	}
 	s.readers.SetMaxOpenConns(4)
@@ -58,7 +55,7 @@ func open(path string) (_ *Store, err error) {
 	}
 	if err != nil {
 		_ = s.Close() // the first error is the cause
-		return nil, err
+		return nil, s.wrap(err)
 	}
 	return s, nil
 }
@@ -84,7 +81,8 @@ func create(path string) (string, error) {
 }
 
 func connect(path string, pragmas ...string) (*sql.DB, error) {
-	query := url.Values{"_txlock": {"immediate"}, "_pragma": append([]string{"busy_timeout(60000)"}, pragmas...)}
+	// With mode=rw, a connection that is opened after the file was deleted does not make an empty one.
+	query := url.Values{"mode": {"rw"}, "_txlock": {"immediate"}, "_pragma": append([]string{fmt.Sprintf("busy_timeout(%d)", writePatience.Milliseconds())}, pragmas...)}
 	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
 	return sql.Open("sqlite", dsn.String())
 }
@@ -94,28 +92,6 @@ func (s *Store) Path() string { return s.path }
 
 // Close closes the database.
 func (s *Store) Close() error { return s.wrap(errors.Join(s.readers.Close(), s.writer.Close())) }
-
-// write runs do in one transaction. The errors of do come back as they are, unless they are SQLite's.
-func (s *Store) write(do func(tx *sql.Tx) error) error {
-	tx, err := s.writer.Begin()
-	if err != nil {
-		return s.wrap(err)
-	}
-	if err := do(tx); err != nil {
-		_ = tx.Rollback() // fails only if SQLite has rolled back already
-		return s.wrap(err)
-	}
-	return s.wrap(tx.Commit())
-}
-
-// wrap names the database in an error that came from it.
-func (s *Store) wrap(err error) error {
-	var fromSQLite interface{ Code() int }
-	if errors.As(err, &fromSQLite) {
-		return fmt.Errorf("database %s: %w", s.path, err)
-	}
-	return err
-}
 
 // errEnough ends a read before its last row.
 var errEnough = errors.New("enough rows")
@@ -154,14 +130,3 @@ func rowID(jobNo, n int64) int64 { return jobNo<<32 + n }
 
 // inJob takes the seq or commit number out of a row's key.
 func inJob(id int64) int64 { return id & (1<<32 - 1) }
-
-// Check reads the whole file for damage, and makes sure that it can be written.
-func (s *Store) Check() error {
-	var verdict string
-	if err := s.readers.QueryRow("PRAGMA quick_check(1)").Scan(&verdict); err != nil {
-		return s.wrap(err)
-	} else if verdict != "ok" {
-		return fmt.Errorf("the database %s is damaged: %s", s.path, verdict)
-	}
-	return s.exec("DELETE FROM secrets WHERE 0")
-}

@@ -106,9 +106,16 @@ func (t *Target) Release() {
 
 // Begin empties the target and gives its Writer. The shape decides the columns of a CSV file.
 func (t *Target) Begin(shape job.Shape) (Writer, error) {
+	for _, path := range t.created[min(1, len(t.created)):] { // the file's own name is synced with it
+		syncDir(filepath.Dir(path))
+	}
 	t.created = nil
 	if t.file == nil {
-		return &JSONLines{stream: newStream(t.stdout)}, nil
+		lines := &JSONLines{stream: newStream(t.stdout)}
+		if file, ok := t.stdout.(*os.File); ok && isRegular(file) {
+			return redirected{lines, file}, nil
+		}
+		return lines, nil
 	}
 	if isRegular(t.file) {
 		if err := t.file.Truncate(0); err != nil {
@@ -126,4 +133,17 @@ func (t *Target) Begin(shape job.Shape) (Writer, error) {
 		return newTable(stream, shape)
 	}
 	return &JSONLines{stream: stream}, nil
+}
+
+// redirected is stdout when the shell has made it a file, which must be on disk before its job counts as delivered.
+type redirected struct {
+	*JSONLines
+	file *os.File
+}
+
+func (r redirected) Close() error {
+	if err := r.JSONLines.Close(); err != nil {
+		return err
+	}
+	return writeError(r.file.Sync())
 }

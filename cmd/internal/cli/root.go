@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -23,6 +24,7 @@ import (
 type app struct {
 	stdin   *os.File
 	stdout  io.Writer
+	help    *bufio.Writer // stdout for cobra, which drops some write errors; this keeps the first
 	stderr  *heldWriter
 	signals *signals
 
@@ -46,7 +48,7 @@ func Main() int {
 		debug.SetGCPercent(50)
 	}
 
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: &heldWriter{out: os.Stderr}}
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, help: bufio.NewWriter(os.Stdout), stderr: &heldWriter{out: os.Stderr}}
 	a.signals = watchSignals()
 	started := false
 	root := a.rootCommand()
@@ -58,7 +60,9 @@ func Main() int {
 		return a.loadConfig(cmd)
 	}
 	cmd, err := root.ExecuteC()
-	if err != nil && !started {
+	if flushErr := a.help.Flush(); flushErr != nil {
+		err = flushErr
+	} else if err != nil && !started {
 		err = usageError{fmt.Errorf("%s\nsee \"%s --help\"", strings.TrimSpace(err.Error()), cmd.CommandPath())}
 	}
 	return a.exit(err)
@@ -75,7 +79,7 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetOut(a.stdout)
+	root.SetOut(a.help)
 	root.SetErr(a.stderr)
 	root.SetVersionTemplate("sheaf {{.Version}}\n")
 	root.SetUsageFunc(printUsage)

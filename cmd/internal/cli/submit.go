@@ -40,8 +40,10 @@ func (a *app) submitCommand() *cobra.Command {
 				for _, warning := range j.Warnings {
 					a.notice("%s", warning)
 				}
-				_, err = fmt.Fprintln(a.stdout, j.ID)
-				return err
+				if _, err := fmt.Fprintln(a.stdout, j.ID); err != nil {
+					return fmt.Errorf("job %s is stored, but its id could not be printed: %w", j.ID, err)
+				}
+				return nil
 			})
 		},
 	}

@@ -99,7 +99,10 @@ func (a *app) work(service *batch.Service, claim *batch.Claim, target *output.Ta
 	case exitPipe:
 		return errors.Join(err, service.Abandon(before))
 	case exitTrouble:
-		return fmt.Errorf("%w\nwhat was fetched is kept; once that is put right, go on with \"%s\"", err, a.suggest("resume", &before))
+		if o.passing || errors.Is(err, batch.ErrLost) {
+			return err
+		}
+		return fmt.Errorf("%w\nwhat was fetched is kept; once that is put right, go on with \"%s\"", withRemedy(err), a.suggest("resume", &before))
 	default:
 		return err
 	}
@@ -115,11 +118,12 @@ func (a *app) work(service *batch.Service, claim *batch.Claim, target *output.Ta
 	// The job is whole, so another run of its input need not wait for a slow receiver.
 	claim.Release()
 	target.Release()
+	// Neither of these changes the exit code. A supervisor would answer 1 with a new job, over the output of this one.
 	if err := events.finish(); err != nil {
-		return err
+		a.warn("the job's output is complete, but its webhooks are left to a later run or serve: %v", withRemedy(err))
 	}
 	if _, err := service.Clean(); err != nil {
-		return fmt.Errorf("the job's output is complete, but expired jobs could not be cleared away: %w", err)
+		a.warn("the job's output is complete, but expired jobs could not be cleared away: %v", withRemedy(err))
 	}
 	return code
 }
