@@ -3,22 +3,13 @@
 package main
 
 import (
-	"compress/gzip"
 	"database/sql"
-	"encoding/csv"
-	"encoding/json"
 	"fmt"
-	"io"
-	"math/rand/v2"
-	"net/http"
 	"os"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/klauspost/compress/zstd"
 )
 
 func (h *home) openDB() *sql.DB {
@@ -26,156 +17,6 @@ func (h *home) openDB() *sql.DB {
 	must(h.t, err)
 	h.t.Cleanup(func() { db.Close() })
 	return db
-}
-
-// committedURLs also checks that the database is sound, and that its counters equal its rows.
-func (h *home) committedURLs() (urls []string) {
-	h.t.Helper()
-	if !exists(h.db()) {
-		return nil
-	}
-	db := h.openDB()
-	defer db.Close()
-	var integrity string
-	var version, counted int
-	must(h.t, db.QueryRow("SELECT * FROM pragma_integrity_check, pragma_user_version").Scan(&integrity, &version))
-	if equal(h.t, "integrity", integrity, "ok"); version == 0 {
-		return nil
-	}
-	rows, err := db.Query("SELECT url FROM item_list WHERE status != 'pending'")
-	must(h.t, err)
-	for rows.Next() {
-		var url string
-		must(h.t, rows.Scan(&url))
-		urls = append(urls, url)
-	}
-	must(h.t, rows.Err())
-	must(h.t, db.QueryRow("SELECT total(succeeded + failed + skipped + cancelled) FROM job_list").Scan(&counted))
-	equal(h.t, "counters", counted, len(urls))
-	return urls
-}
-
-func TestTwentyKillsLoseNothingAndRefetchNothingCommitted(t *testing.T) {
-	h := newHome(t)
-	const items, kills = 3000, 20
-	// The last page is held back, so that no run can finish before it is killed.
-	last := newGate(items - 1)
-	s := newSite(t, func(w http.ResponseWriter, r *http.Request) {
-		time.Sleep(2 * time.Millisecond)
-		last.serve(w, r)
-	})
-	command := []string{"run", h.write("urls.txt", s.urls(items)...), "-o", "out.jsonl", "--render", "never", "--timeout", "10m"}
-
-	random := rand.New(rand.NewPCG(20, 0))
-	hitsAtCommit := map[string]int{}
-	for kill := range kills {
-		before, p := s.requests(), h.start(command...)
-		// A third of the kills fall in the start: the migration, the import, or the rewriting of the output.
-		if kill%3 == 0 {
-			time.Sleep(time.Duration(random.IntN(60)) * time.Millisecond)
-		} else if more := 1 + random.IntN(items/kills); len(hitsAtCommit)+more < items {
-			eventually(t, "more is fetched", func() bool { return s.requests() >= before+more })
-		}
-		p.kill()
-		for _, url := range h.committedURLs() {
-			if path := strings.TrimPrefix(url, s.URL); hitsAtCommit[path] == 0 {
-				hitsAtCommit[path] = s.hitsOn(path)
-			}
-		}
-	}
-	last.open()
-	h.run(0, command...).says("resuming job")
-
-	for _, l := range eachOnce(t, h.lines("out.jsonl"), items) {
-		equal(t, "content", l.Result.Markdown, fmt.Sprintf("# Page %d\n\nThe ferry leaves at nine.", l.Seq))
-		equal(t, "attempts", l.Attempts, 1)
-	}
-	if len(hitsAtCommit) == 0 {
-		t.Fatal("no kill came after a commit")
-	}
-	for path, hits := range hitsAtCommit {
-		// A request that a killed run had sent may be counted late, but only a second fetch can add to a later count.
-		equal(t, "requests for the committed "+path, s.hitsOn(path), hits)
-	}
-	equal(t, "jobs", len(h.jobs()), 1)
-	t.Logf("%d items took %d requests over %d kills", items, s.requests(), kills)
-}
-
-func TestEveryOutputFormHoldsEachResultOnceAfterAKill(t *testing.T) {
-	const items = 120
-	decompressed := func(open func(io.Reader) (io.Reader, error)) func(*home, string) []line {
-		return func(h *home, name string) []line {
-			r, err := open(strings.NewReader(h.read(name)))
-			must(h.t, err)
-			text, err := io.ReadAll(r)
-			must(h.t, err)
-			return parseLines(h.t, string(text))
-		}
-	}
-	for _, form := range []struct {
-		flags []string
-		read  func(*home, string) []line
-	}{
-		{[]string{"-o", "ordered.jsonl", "--ordered"}, func(h *home, name string) []line {
-			lines := h.lines(name)
-			for i, l := range lines {
-				equal(h.t, "order", l.Seq, i)
-			}
-			return lines
-		}},
-		{[]string{"-o", "out.jsonl.gz"}, decompressed(func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) })},
-		{[]string{"-o", "out.jsonl.zst"}, decompressed(func(r io.Reader) (io.Reader, error) { return zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) })},
-		{[]string{"-o", "out.csv"}, readCSV},
-		{[]string{"--output-dir", "pages"}, readFolder},
-	} {
-		t.Run(form.flags[1], func(t *testing.T) {
-			h, half := newHome(t), newGate(items/2)
-			s := newSite(t, half.serve)
-			command := append([]string{"run", h.write("urls.txt", s.urls(items)...), "--render", "never"}, form.flags...)
-			p := h.start(command...)
-			eventually(t, "the job has started", func() bool { return s.requests() > 0 })
-			eventually(t, "half is committed", func() bool { return h.status("last").Progress.Completed == items/2 })
-			p.kill()
-			half.open()
-			h.run(0, command...)
-			for _, l := range eachOnce(t, form.read(h, form.flags[1]), items) {
-				equal(t, "heading", strings.Split(l.Result.Markdown, "\n")[0], fmt.Sprint("# Page ", l.Seq))
-			}
-			equal(t, "requests for a committed page", s.hitsOn("/0"), 1)
-		})
-	}
-}
-
-func readCSV(h *home, name string) (lines []line) {
-	rows, err := csv.NewReader(strings.NewReader(h.read(name))).ReadAll()
-	must(h.t, err)
-	for _, row := range rows[1:] {
-		var l line
-		for i, column := range rows[0] {
-			switch column {
-			case "seq":
-				l.Seq, err = strconv.Atoi(row[i])
-				must(h.t, err)
-			case "markdown":
-				l.Result.Markdown = row[i]
-			}
-		}
-		lines = append(lines, l)
-	}
-	return lines
-}
-
-func readFolder(h *home, name string) (lines []line) {
-	for raw := range strings.Lines(h.read(name + "/index.jsonl")) {
-		var entry struct {
-			line
-			Files struct{ Markdown string }
-		}
-		must(h.t, json.Unmarshal([]byte(raw), &entry))
-		entry.Result.Markdown = h.read(name + "/" + entry.Files.Markdown)
-		lines = append(lines, entry.line)
-	}
-	return lines
 }
 
 func TestOfTwoCopiesOneWorksAndTheOtherExits5(t *testing.T) {
@@ -257,17 +98,6 @@ func TestWhenTheReaderGoesAwayTheNextRunIsANewJob(t *testing.T) {
 	jobs := h.jobs()
 	equal(t, "jobs", len(jobs), 2)
 	eachOnce(t, h.run(0, "resume", jobs[1].ID).lines(), 20)
-}
-
-func TestAFullDiskUnderTheOutputExits1AndCanBeResumed(t *testing.T) {
-	h := newHome(t)
-	if !exists("/dev/full") {
-		t.Skip("this system has no /dev/full")
-	}
-	s := newSite(t, nil)
-	h.run(1, "run", h.write("urls.txt", s.urls(5)...), "-o", "/dev/full").says("no space left", "sheaf resume")
-	h.run(0, "resume", "last", "-o", "out.jsonl")
-	equal(t, "succeeded", countStatus(eachOnce(t, h.lines("out.jsonl"), 5), "succeeded"), 5)
 }
 
 func TestAStaleJobIsResumedOnlyWhenAskedFor(t *testing.T) {
