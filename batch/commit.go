@@ -8,10 +8,10 @@ import (
 )
 
 // A commit waits this long for more results to join it, unless it is already this large.
-// Below a few milliseconds the transactions themselves become the cost.
+// A transaction of its own costs as much as fifty small results in it.
 const (
-	commitWindow = 4 * time.Millisecond
-	commitItems  = 256
+	commitWindow = 16 * time.Millisecond
+	commitItems  = 512
 	commitBytes  = 2 << 20
 )
 
@@ -29,7 +29,7 @@ func (r *run) commitAll(progress job.Progress, out chan<- committed) {
 	broken, contentBytes := false, progress.ContentBytes
 	for first := range r.toCommit {
 		window.Reset(commitWindow)
-		group := r.gather(first, min(commitItems, int(progress.Remaining())), window.C)
+		group := r.gather(first, r.groupSize(progress), window.C)
 
 		var kept []*work
 		var records []*store.Record
@@ -69,12 +69,22 @@ func (r *run) commitAll(progress job.Progress, out chan<- committed) {
 	}
 }
 
-// gather waits for up to most results, which spares a job's last ones the wait.
+// groupSize is how many results are worth waiting for. No more come after a job's last ones,
+// and few while a limit that is judged at the commit holds the requests back.
+func (r *run) groupSize(progress job.Progress) int {
+	most := commitItems
+	if r.settings.MaxBytes > 0 || r.settings.FailureThreshold > 0 {
+		most = min(most, max(r.settings.Concurrency, r.settings.FailureThreshold-int(progress.Failed))/2+1)
+	}
+	if remaining := progress.Remaining(); remaining > 0 { // or items have been appended since
+		most = min(most, int(remaining))
+	}
+	return most
+}
+
+// gather waits for up to most results.
 func (r *run) gather(first *work, most int, window <-chan time.Time) []*work {
 	group, size := []*work{first}, first.weight
-	if most <= 0 { // items have been appended since
-		most = commitItems
-	}
 	for len(group) < most && size < commitBytes {
 		select {
 		case w, ok := <-r.toCommit:

@@ -14,7 +14,8 @@ import (
 )
 
 // mostUnwritten bounds the converted bytes of one run that wait for their commit or for the sink.
-const mostUnwritten = 8 << 20
+// It is what two cores convert while the database makes a checkpoint.
+const mostUnwritten = 32 << 20
 
 // A converter turns ended items into records. It is one worker of the pool, with its own buffers.
 type converter struct {

@@ -14,7 +14,7 @@ import (
 
 // No request starts while this much has been fetched and not committed. It is what a crash can make us fetch again.
 const (
-	mostPipedItems = 1024
+	mostPipedItems = 2048
 	mostPipedBytes = 6 << 20
 )
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"strings"
 	"time"
 
 	"github.com/sheaf/sheaf/batch/job"
@@ -17,19 +18,12 @@ func (s *Store) Commit(jobNo int64, records []*Record) (job.Job, error) {
 }
 
 func insertResults(tx *sql.Tx, j *job.Job, records []*Record) error {
-	const columnCount = 2 + 19 + job.PartCount
-	insert, err := tx.Prepare("INSERT INTO results VALUES " + placeholders(columnCount))
-	if err != nil {
-		return err
-	}
-	args := make([]any, 0, columnCount)
+	values := make([]any, 0, len(records)*len(resultColumns))
 	for _, r := range records {
 		j.LastCommit++
 		r.Commit = j.LastCommit
 		j.Progress.Count(&r.Result, r.ContentBytes, 1)
-		if _, err := insert.Exec(appendResultArgs(append(args, rowID(j.No, r.Commit), rowID(j.No, r.Seq)), r)...); err != nil {
-			return err
-		}
+		values = appendResultArgs(append(values, rowID(j.No, r.Commit), rowID(j.No, r.Seq)), r)
 		if j.Terms.Metered {
 			r.Release = r.Credits
 		}
@@ -40,8 +34,15 @@ func insertResults(tx *sql.Tx, j *job.Job, records []*Record) error {
 			}
 		}
 	}
+	if err := insertRows(tx, "results", resultColumns, values); err != nil {
+		return err
+	}
 	return announceItems(tx, j, j.LastCommit-int64(len(records)))
 }
+
+var resultColumns = strings.Fields(`id item status attempts final_url http_status content_type engine credits_micro bytes content_bytes
+	duration_ms finished_at error warnings change page_key fingerprint settings_key etag last_modified
+	markdown html text links metadata data screenshot body`)
 
 func appendResultArgs(args []any, r *Record) []any {
 	finalURL := textOrNull(r.FinalURL)

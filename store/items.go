@@ -51,19 +51,15 @@ func (s *Store) AddItems(j *job.Job, items iter.Seq2[job.Item, error], publish f
 }
 
 func insertItems(tx *sql.Tx, j *job.Job, items []job.Item) error {
-	insert, err := tx.Prepare("INSERT INTO items (id, url, host, external_id, meta, overrides, policy, problem) VALUES " + placeholders(8))
-	if err != nil {
-		return err
-	}
+	columns := []string{"id", "url", "host", "external_id", "meta", "overrides", "policy", "problem"}
+	values := make([]any, 0, len(items)*len(columns))
 	for i := range items {
 		item := &items[i]
-		if _, err := insert.Exec(rowID(j.No, item.Seq), item.URL, item.Host, textOrNull(item.ExternalID), textOrNull(item.Meta),
-			textOrNull(item.Overrides), numberOrNull(item.Policy), textOrNull(item.Problem)); err != nil {
-			return err
-		}
+		values = append(values, rowID(j.No, item.Seq), item.URL, item.Host, textOrNull(item.ExternalID), textOrNull(item.Meta),
+			textOrNull(item.Overrides), numberOrNull(item.Policy), textOrNull(item.Problem))
 	}
-	if j.Series == "" {
-		return nil
+	if err := insertRows(tx, "items", columns, values); err != nil || j.Series == "" {
+		return err
 	}
 	return setBaselines(tx, j, items)
 }

@@ -22,14 +22,14 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func openAt(t *testing.T, path string) *Store {
+func openAt(t testing.TB, path string) *Store {
 	t.Helper()
 	s, err := Open(path)
 	must(t, err)
@@ -37,7 +37,7 @@ func openAt(t *testing.T, path string) *Store {
 	return s
 }
 
-func openNew(t *testing.T) *Store { return openAt(t, filepath.Join(t.TempDir(), "sheaf.db")) }
+func openNew(t testing.TB) *Store { return openAt(t, filepath.Join(t.TempDir(), "sheaf.db")) }
 
 // items yields n items from a seq on, and then err if that is not nil.
 func items(from, n int64, err error) iter.Seq2[job.Item, error] {
@@ -60,7 +60,7 @@ func grow(n int64) func(*job.Job) error {
 	}
 }
 
-func newJob(t *testing.T, s *Store, id string, n int64) job.Job {
+func newJob(t testing.TB, s *Store, id string, n int64) job.Job {
 	t.Helper()
 	j := job.Job{ID: id, Status: job.Queued, Settings: job.Defaults(), SubmittedAt: time.Now()}
 	must(t, s.CreateJob(&j))
