@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -55,5 +54,10 @@ func nameIn(author *html.Node) *html.Node {
 }
 
 func hasWord(list, word string) bool {
-	return list != "" && slices.ContainsFunc(strings.Fields(list), func(w string) bool { return strings.EqualFold(w, word) })
+	for w := range strings.FieldsSeq(list) {
+		if strings.EqualFold(w, word) {
+			return true
+		}
+	}
+	return false
 }

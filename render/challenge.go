@@ -92,7 +92,6 @@ func (s *screen) isChallenge(src []byte, status int) bool {
 // read reports false as soon as the page proves to be no bot check.
 func (s *screen) read(src []byte, refused bool) bool {
 	*s = screen{text: s.text[:0]}
-	var marked []string // where signs count: never in text, which may quote them
 	suspect := refused
 	for l := dom.NewLexer(src); l.Next(); {
 		if l.Kind == dom.Text {
@@ -102,7 +101,7 @@ func (s *screen) read(src []byte, refused bool) bool {
 			return false
 		}
 		if !suspect && len(s.text) > maxBareText && s.title != "" {
-			if suspect = slices.Contains(challengeTitles[:], s.title) || anySign.occursIn(src); !suspect {
+			if suspect = slices.Contains(challengeTitles[:], s.title) || anySign.occursIn(l.Source()); !suspect {
 				return false
 			}
 		}
@@ -112,7 +111,7 @@ func (s *screen) read(src []byte, refused bool) bool {
 		switch l.Atom {
 		case atom.Title:
 			if s.title == "" {
-				s.title = cleanTitle(l.Inner)
+				s.title = strings.Clone(cleanTitle(l.Inner)) // or it would keep the page
 			}
 		case atom.Noscript:
 			for inner := dom.NewLexer([]byte(l.Inner)); len(s.text) <= maxChallengeText && inner.Next(); {
@@ -129,19 +128,24 @@ func (s *screen) read(src []byte, refused bool) bool {
 			s.content = s.content || !strings.Contains(l.Get("name"), "captcha")
 		case atom.Script:
 			if !strings.Contains(l.Get("type"), "ld+json") {
-				s.scripted, marked = true, append(marked, l.Raw())
+				s.scripted = true
+				s.findSigns(l.Raw())
 			}
 		case atom.Div, atom.Form, atom.Iframe, atom.Meta, atom.Link:
 			if len(l.Attrs) > 0 && l.Get("name") == "" && l.Get("property") == "" {
-				marked = append(marked, l.Raw())
+				s.findSigns(l.Raw())
 			}
 		}
 	}
-	if markup := strings.Join(marked, ""); markup != "" {
-		has := func(sign string) bool { return strings.Contains(markup, sign) }
-		s.vendor, s.widget = slices.ContainsFunc(vendorSigns[:], has), slices.ContainsFunc(widgetSigns[:], has)
-	}
 	return true
+}
+
+// findSigns is for markup alone, since text may quote them.
+func (s *screen) findSigns(markup string) {
+	if anySign.occursIn(markup) {
+		has := func(sign string) bool { return strings.Contains(markup, sign) }
+		s.vendor, s.widget = s.vendor || slices.ContainsFunc(vendorSigns[:], has), s.widget || slices.ContainsFunc(widgetSigns[:], has)
+	}
 }
 
 func (s *screen) say(text string) {

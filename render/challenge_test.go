@@ -47,7 +47,7 @@ func TestBotChecks(t *testing.T) {
 func TestEachSignIsFoundAtAnyPlace(t *testing.T) {
 	for _, sign := range slices.Concat(vendorSigns[:], widgetSigns[:]) {
 		for before := range 20 {
-			text := []byte(strings.Repeat("c", before) + sign)
+			text := strings.Repeat("c", before) + sign
 			if !anySign.occursIn(text) || anySign.occursIn(text[:before+5]) {
 				t.Errorf("%q, or its start, is misjudged", text)
 			}

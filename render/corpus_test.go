@@ -64,7 +64,9 @@ func BenchmarkCorpus(b *testing.B) {
 		{"text", formats(job.Text)},
 		{"all", formats(job.Markdown, job.HTML, job.Text, job.Links, job.Metadata)},
 		{"main", job.Shape{Formats: []job.Format{job.Markdown}, MainContent: true}},
-		{"selectors", job.Shape{Formats: []job.Format{job.Markdown}, Exclude: []string{"nav"}}},
+		{"exclude", job.Shape{Formats: []job.Format{job.Markdown}, Exclude: []string{"nav, footer, .sidebar"}}},
+		{"extract", job.Shape{Extract: fieldsOf(b, `{"title": "h1", "price": ".price", "image": "meta[property='og:image']"}`)}},
+		{"contains", job.Shape{Extract: fieldsOf(b, `{"price": "th:contains('Price') + td"}`)}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			r, plan := New(), compile(b, c.shape)

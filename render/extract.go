@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -13,16 +12,13 @@ import (
 	"github.com/sheaf/sheaf/render/dom"
 	"github.com/sheaf/sheaf/render/link"
 	"github.com/sheaf/sheaf/render/markdown"
+	"github.com/sheaf/sheaf/render/selector"
 )
-
-// maxDataBytes is how far a page's fields may outgrow twice its size. Matches can nest,
-// and each then repeats the text of those inside it.
-const maxDataBytes = 16 << 20
 
 // A field is a job.Field with its selector compiled.
 type field struct {
 	name, attribute string
-	selector        cascadia.SelectorGroup // nil for the enclosing match itself
+	selector        selector.Group // nil for the enclosing match itself
 	list            bool
 	fields          []field
 }
@@ -34,7 +30,7 @@ func compileFields(fields job.Fields) (compiled []field, err error) {
 		}
 		c := field{name: f.Name, attribute: f.Attribute, list: f.List}
 		if f.Selector != "" {
-			c.selector, err = compileSelectors(f.Selector)
+			c.selector, err = selector.Compile(f.Selector)
 		}
 		if err == nil {
 			c.fields, err = compileFields(f.Fields)
@@ -47,11 +43,20 @@ func compileFields(fields job.Fields) (compiled []field, err error) {
 	return compiled, nil
 }
 
+// selectorsOf gathers the selectors of fields at any depth, and reports whether one of them takes inner HTML.
+func selectorsOf(fields []field) (all selector.Group, writesHTML bool) {
+	for _, f := range fields {
+		inner, innerHTML := selectorsOf(f.fields)
+		all, writesHTML = append(append(all, f.selector...), inner...), writesHTML || innerHTML || f.attribute == "html"
+	}
+	return all, writesHTML
+}
+
 // An extractor writes the fields of one page as JSON.
 type extractor struct {
 	converter *markdown.Converter
+	search    *selector.Search
 	links     *link.Resolver
-	limit     int
 	failure   *job.Failure
 	scratch   []byte
 }
@@ -63,7 +68,7 @@ func (e *extractor) object(out []byte, fields []field, scope *html.Node) (_ []by
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(appendJSON(out, fields[i].name), ':')
+		out = append(job.AppendQuoted(out, []byte(fields[i].name)), ':')
 		start := len(out)
 		if scope != nil {
 			out = e.field(out, &fields[i], scope)
@@ -77,14 +82,14 @@ func (e *extractor) object(out []byte, fields []field, scope *html.Node) (_ []by
 
 // field writes nothing if f matches nothing.
 func (e *extractor) field(out []byte, f *field, scope *html.Node) []byte {
-	candidates := matches(scope, f.selector, false)
+	candidates := e.search.All(scope, f.selector, false)
 	if f.selector == nil {
 		candidates = slices.Values([]*html.Node{scope})
 	}
 	start, separator := len(out), "["
 	for n := range candidates {
-		if len(out) > e.limit && e.failure == nil {
-			e.failure = job.Fail(job.CodeTooLarge, "the extracted fields pass %d MB at %q; choose a narrower selector", e.limit>>20, f.name)
+		if len(out) > e.converter.Limit && e.failure == nil {
+			e.failure = job.Fail(job.CodeTooLarge, "the extracted fields pass %d MB at %q; choose a narrower selector", e.converter.Limit>>20, f.name)
 		}
 		if e.failure != nil {
 			break
@@ -121,7 +126,7 @@ func (e *extractor) value(out []byte, f *field, n *html.Node) (_ []byte, found b
 			return out, false
 		}
 	}
-	return appendJSON(out, value), true
+	return job.AppendQuoted(out, []byte(value)), true
 }
 
 func (e *extractor) text(n *html.Node) string {
@@ -135,7 +140,7 @@ func (e *extractor) text(n *html.Node) string {
 	}
 	var err error
 	if e.scratch, err = e.converter.Append(e.scratch[:0], n, markdown.Value, nil); err != nil {
-		e.failure = job.Fail(job.CodeExtractFailed, "converting the page: %v", err)
+		e.failure = writeFailure(err, e.converter)
 	}
 	return string(e.scratch)
 }

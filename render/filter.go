@@ -2,45 +2,23 @@ package render
 
 import (
 	"bytes"
-	"iter"
 	"slices"
 
-	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/sheaf/sheaf/render/dom"
+	"github.com/sheaf/sheaf/render/selector"
 )
-
-// matches yields the elements below root that a selector matches, in document order; with outermost set,
-// none that is inside another. As in a browser, a template's content is out of reach.
-func matches(root *html.Node, selector cascadia.SelectorGroup, outermost bool) iter.Seq[*html.Node] {
-	return func(yield func(*html.Node) bool) {
-		for n := root.FirstChild; n != nil && selector != nil; {
-			matched := n.Type == html.ElementNode && selector.Match(n)
-			if matched && !yield(n) {
-				return
-			}
-			n = dom.Next(n, root, (!matched || !outermost) && !dom.IsInert(n))
-		}
-	}
-}
-
-func first(root *html.Node, selector cascadia.SelectorGroup) *html.Node {
-	for n := range matches(root, selector, true) {
-		return n
-	}
-	return nil
-}
 
 // filter cuts the tree down by include and exclude, and rewrites the html part to match.
 // Both are matched against the whole page, before either changes it.
-func filter(out *Output, root *html.Node, plan *Plan) {
-	kept := slices.Collect(matches(root, plan.include, true))
+func filter(out *Output, root *html.Node, plan *Plan, search *selector.Search) {
+	kept := slices.Collect(search.All(root, plan.include, true))
 	if plan.include != nil && kept == nil {
 		out.warn("include_tags matched nothing in the page")
 	}
-	dropped := slices.Collect(matches(root, plan.exclude, true))
+	dropped := slices.Collect(search.All(root, plan.exclude, true))
 	for _, n := range dropped {
 		// Without a stand-in, the words on either side of a block would join.
 		if dom.IsBlock(n.DataAtom) || n.DataAtom == atom.Br {

@@ -2,9 +2,11 @@ package render
 
 import (
 	"bytes"
-	"encoding/json"
-	"net/http"
+	"errors"
+	"fmt"
+	"time"
 
+	"github.com/zeebo/xxh3"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -13,10 +15,19 @@ import (
 	"github.com/sheaf/sheaf/render/link"
 	"github.com/sheaf/sheaf/render/maincontent"
 	"github.com/sheaf/sheaf/render/markdown"
+	"github.com/sheaf/sheaf/render/selector"
 )
 
-// renderHTML parses the page once. Each step sees less of it than the one before: the whole page for require,
-// metadata and fields; what include and exclude leave for html and links; the main content for the rest.
+// selectorTime bounds the search of one page. The largest that is parsed takes under a second a selector.
+const selectorTime = 30 * time.Second
+
+// maxGrowth is how far a page's Markdown, text or fields may each outgrow twice its size. Prefixes and spanning cells
+// repeat, and a match repeats the text of those inside it.
+const maxGrowth = 16 << 20
+
+// maxGrownBytes bounds a page that has grown by more than half on its way to the parser: a byte can be three in UTF-8.
+const maxGrownBytes = 48 << 20
+
 func (r *Renderer) renderHTML(out *Output, page Page, src []byte, kind kind, plan *Plan) *job.Failure {
 	if plan.html {
 		out.Content.HTML = src
@@ -27,68 +38,96 @@ func (r *Renderer) renderHTML(out *Output, page Page, src []byte, kind kind, pla
 	if kind == xhtmlKind {
 		src = dom.FromXHTML(src)
 	}
+	if limit := max(maxGrownBytes, len(page.Body)*3/2); len(src) > limit {
+		return tooLarge(fmt.Errorf("the page is over %d MB as HTML in UTF-8", limit>>20))
+	}
+	defer makeRoom(src)()
 	doc, err := r.parser.Parse(src, plan.needs)
 	if err != nil {
-		return job.Fail(job.CodeTooLarge, "%v; the html format alone takes a page of any shape", err)
+		return tooLarge(err)
 	}
 	if doc.Flattened {
 		out.warn("the page is too deeply nested or too broken to parse as it is: all its text is kept, but not all its structure")
 	}
-	if plan.require != nil && !page.isMissing() && first(doc.Root, plan.require) == nil {
-		return job.Fail(job.CodeExtractFailed, "nothing in the page matches %q, which is required", plan.required)
-	}
 	if r.converter == nil {
 		r.converter = markdown.New()
 	}
-	links := link.New(page.URL, doc.BaseHref)
-	fields := extractor{converter: r.converter, links: links, limit: maxDataBytes + 2*len(src)}
+	r.converter.Limit = maxGrowth + 2*len(page.Body)
+	search, links := selector.NewSearch(selectorTime), link.New(page.URL, doc.BaseHref)
+	failure := r.readTree(out, page, doc.Root, plan, &extractor{converter: r.converter, search: search, links: links})
+	switch {
+	case search.Late():
+		return job.Fail(job.CodeTooLarge, "the selectors took more than %v on this page; choose narrower ones", selectorTime)
+	case links.Exhausted():
+		return tooLarge(fmt.Errorf("the page's links, made absolute, come to more than %d MB", link.MaxBytes>>20))
+	}
+	return failure
+}
+
+func tooLarge(cause error) *job.Failure {
+	return job.Fail(job.CodeTooLarge, "%v; the html format alone takes a page of any shape", cause)
+}
+
+func writeFailure(err error, converter *markdown.Converter) *job.Failure {
+	if errors.Is(err, markdown.ErrTooLong) {
+		return tooLarge(fmt.Errorf("the page makes more than %d MB of text", converter.Limit>>20))
+	}
+	return job.Fail(job.CodeExtractFailed, "converting the page: %v", err)
+}
+
+// readTree fills in the parts that need a tree. Each step sees less of it than the one before: the whole page for require,
+// metadata and fields; what include and exclude leave for html and links; the main content for the rest.
+func (r *Renderer) readTree(out *Output, page Page, root *html.Node, plan *Plan, fields *extractor) *job.Failure {
+	if plan.require != nil && !job.IsMissing(page.Status) && !fields.search.Any(root, plan.require) {
+		return job.Fail(job.CodeExtractFailed, "nothing in the page matches %q, which is required", plan.required)
+	}
 	var scripts []string
 	if plan.metadata || plan.mainContent {
-		scripts = jsonLDScripts(doc.Root)
+		var leftOut bool
+		if scripts, leftOut = jsonLDScripts(root); leftOut {
+			out.warn(fmt.Sprintf("JSON-LD past %d MB or %d values was not read", maxJSONLDBytes>>20, maxJSONLDCommas))
+		}
 	}
 	if plan.metadata {
-		out.Content.Metadata = appendJSON(nil, metadataOf(doc.Root, scripts, &fields))
+		out.Content.Metadata = marshal(metadataOf(root, scripts, fields))
 	}
 	if plan.fields != nil {
-		if out.Content.Data, out.Unmatched = fields.object(nil, plan.fields, doc.Root); fields.failure != nil {
+		if out.Content.Data, out.Unmatched = fields.object(nil, plan.fields, root); fields.failure != nil {
 			return fields.failure
 		}
 	}
 	if plan.include != nil || plan.exclude != nil {
-		filter(out, doc.Root, plan)
+		filter(out, root, plan, fields.search)
 		scripts = nil // or the main content could come from outside what was chosen
 	}
 	if plan.links {
-		out.Content.Links = appendJSON(nil, linksOf(doc.Root, links))
+		out.Content.Links = linksOf(root, fields.links)
 	}
 	if plan.mainContent {
 		if r.finder == nil {
 			r.finder = maincontent.New()
 		}
-		dropCode(doc.Root)
-		if !r.finder.Keep(doc.Root, scripts) {
+		dropCode(root)
+		if !r.finder.Keep(root, scripts) {
 			out.warn("no main content was found, so this is the whole page")
 		}
 	}
-	if err := r.write(out, doc.Root, links, plan); err != nil {
-		return job.Fail(job.CodeExtractFailed, "converting the page: %v", err)
-	}
-	if links.Exhausted() {
-		return job.Fail(job.CodeTooLarge, "the page's links, made absolute, come to more than %d MB", link.MaxBytes>>20)
+	if err := r.write(out, root, fields.links, plan, len(page.Body)); err != nil {
+		return writeFailure(err, r.converter)
 	}
 	return nil
 }
 
-func (r *Renderer) write(out *Output, root *html.Node, links *link.Resolver, plan *Plan) (err error) {
+func (r *Renderer) write(out *Output, root *html.Node, links *link.Resolver, plan *Plan, pageBytes int) (err error) {
 	content := &out.Content
 	if plan.markdown {
-		if content.Markdown, err = r.converter.Append(present(r.markdown), root, markdown.Markdown, links); err != nil {
+		if content.Markdown, err = r.converter.Append(bufferFor(r.markdown, pageBytes), root, markdown.Markdown, links); err != nil {
 			return err
 		}
 		r.markdown = keep(content.Markdown)
 	}
 	if plan.text {
-		content.Text, err = r.converter.Append(present(r.text), root, markdown.Text, nil)
+		content.Text, err = r.converter.Append(bufferFor(r.text, pageBytes), root, markdown.Text, nil)
 		r.text = keep(content.Text)
 	}
 	return err
@@ -107,12 +146,9 @@ func dropCode(root *html.Node) {
 	}
 }
 
-// isMissing reports whether the server said that there is no such page. That is a true answer, not a changed layout.
-func (p Page) isMissing() bool { return p.Status == http.StatusNotFound || p.Status == http.StatusGone }
-
-// linksOf lists the pages that a page links to, each once, in order.
-func linksOf(root *html.Node, links *link.Resolver) []string {
-	urls, seen := []string{}, map[string]bool{}
+// linksOf lists in JSON the pages that a page links to, each once, in order.
+func linksOf(root *html.Node, links *link.Resolver) []byte {
+	list, seen := []byte{'['}, map[xxh3.Uint128]struct{}{}
 	for n := range dom.Elements(root) {
 		if n.DataAtom != atom.A && n.DataAtom != atom.Area {
 			continue
@@ -121,20 +157,11 @@ func linksOf(root *html.Node, links *link.Resolver) []string {
 		if href == "" || href[0] == '#' {
 			continue
 		}
-		if url := links.Resolve(href); link.IsWeb(url) && !seen[url] {
-			urls, seen[url] = append(urls, url), true
+		url := links.Resolve(href)
+		hash := xxh3.HashString128(url)
+		if _, repeat := seen[hash]; link.IsWeb(url) && !repeat {
+			list, seen[hash] = append(job.AppendQuoted(list, []byte(url)), ','), struct{}{}
 		}
 	}
-	return urls
-}
-
-// appendJSON writes compact JSON with <, > and & left as they are.
-func appendJSON[T string | []string | metadata](out []byte, value T) []byte {
-	buffer := bytes.NewBuffer(out)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(err) // none of the types can fail; Render recovers
-	}
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+	return append(bytes.TrimSuffix(list, []byte(",")), ']')
 }

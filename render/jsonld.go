@@ -13,19 +13,34 @@ import (
 	"github.com/sheaf/sheaf/render/dom"
 )
 
-// jsonLDScripts lists the page's JSON-LD scripts that are valid JSON, once the usual slips are mended.
-func jsonLDScripts(root *html.Node) (scripts []string) {
+// The most JSON-LD that is read of one page. Each value costs some 500 bytes once decoded, and commas count the values.
+const (
+	maxJSONLDBytes  = 4 << 20
+	maxJSONLDCommas = 100_000
+)
+
+// jsonLDScripts lists the page's JSON-LD scripts that are valid JSON, once the usual slips are mended,
+// and reports whether any was left out for its size.
+func jsonLDScripts(root *html.Node) (scripts []string, leftOut bool) {
+	size, commas := 0, 0
 	for n := range dom.Elements(root) {
 		if n.DataAtom != atom.Script || n.FirstChild == nil || !dom.IsJSONLD(dom.Attr(n, "type")) {
 			continue
 		}
-		if script := n.FirstChild.Data; json.Valid([]byte(script)) {
+		script := n.FirstChild.Data
+		moreCommas := 1 + strings.Count(script, ",")
+		if size+len(script) > maxJSONLDBytes || commas+moreCommas > maxJSONLDCommas {
+			leftOut = true
+			continue
+		}
+		size, commas = size+len(script), commas+moreCommas
+		if json.Valid([]byte(script)) {
 			scripts = append(scripts, script)
 		} else if mended := mendJSON(script); json.Valid(mended) {
 			scripts = append(scripts, string(mended))
 		}
 	}
-	return scripts
+	return scripts, leftOut
 }
 
 // mendJSON removes what templates leave in and around JSON: a CDATA or comment wrapper, a closing semicolon,

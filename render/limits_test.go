@@ -74,7 +74,7 @@ func TestPagesPastALimitAreRefused(t *testing.T) {
 		body  string
 		shape job.Shape
 	}{
-		"tags":   {strings.Repeat("<br>", dom.MaxTags+1), formats(job.Text)},
+		"tags":   {strings.Repeat("<br>", dom.MaxNodes+1), formats(job.Text)},
 		"base":   {`<base href="/` + strings.Repeat("x", 60_000) + `/">` + strings.Repeat("<a href=a></a>", 2000), formats(job.Markdown)},
 		"fields": {strings.Repeat("<div>", 400) + strings.Repeat("x", 100_000), job.Shape{Extract: fieldsOf(t, `{"all": ["div"]}`)}},
 	} {

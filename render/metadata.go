@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
+	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/render/dom"
 	"github.com/sheaf/sheaf/render/link"
 )
@@ -27,6 +29,11 @@ type metadata struct {
 	Robots      string            `json:"robots,omitempty"`
 	OpenGraph   map[string]string `json:"open_graph,omitempty"`
 	JSONLD      []json.RawMessage `json:"json_ld,omitempty"`
+}
+
+func marshal(m metadata) []byte {
+	text, _ := job.Marshal(m) // its JSON-LD is valid, and the rest is strings
+	return text
 }
 
 // maxAuthorBytes tells a name from a biography.
@@ -109,4 +116,4 @@ func absolute(ref string, links *link.Resolver) string {
 	return links.Resolve(ref)
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+func oneLine(text string) string { return dom.Collapse(text, unicode.IsSpace) }

@@ -48,14 +48,14 @@ func renderBinary(out *Output, page Page, kind kind, plan *Plan) *job.Failure {
 
 // withoutTree fills in the parts that only HTML can give, as a page with no elements would.
 func withoutTree(out *Output, page Page, about metadata, plan *Plan) *job.Failure {
-	if plan.require != nil && !page.isMissing() {
+	if plan.require != nil && !job.IsMissing(page.Status) {
 		return job.Fail(job.CodeExtractFailed, "the answer is not HTML, so it has no %q, which is required", plan.required)
 	}
 	if plan.links {
 		out.Content.Links = []byte("[]")
 	}
 	if plan.metadata {
-		out.Content.Metadata = appendJSON(nil, about)
+		out.Content.Metadata = marshal(about)
 	}
 	if plan.fields != nil {
 		out.Content.Data, out.Unmatched = (&extractor{}).object(nil, plan.fields, nil)

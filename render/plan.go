@@ -2,14 +2,15 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html/atom"
 
 	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/render/dom"
 	"github.com/sheaf/sheaf/render/markdown"
+	"github.com/sheaf/sheaf/render/selector"
 )
 
 // A Plan is a checked job.Shape. Goroutines may share one.
@@ -17,8 +18,8 @@ type Plan struct {
 	markdown, html, text, links, metadata bool
 
 	mainContent      bool
-	include, exclude cascadia.SelectorGroup
-	require          cascadia.SelectorGroup
+	include, exclude selector.Group
+	require          selector.Group
 	required         string // as the user wrote it
 	fields           []field
 
@@ -47,41 +48,25 @@ func Compile(shape job.Shape) (*Plan, error) {
 	}
 	p.mainContent = shape.MainContent && (p.markdown || p.text)
 	var err error
-	if p.include, err = compileSelectors(shape.Include...); err != nil {
+	if p.include, err = selector.Compile(shape.Include...); err != nil {
 		return nil, fmt.Errorf("include_tags: %w", err)
 	}
-	if p.exclude, err = compileSelectors(shape.Exclude...); err != nil {
+	if p.exclude, err = selector.Compile(shape.Exclude...); err != nil {
 		return nil, fmt.Errorf("exclude_tags: %w", err)
 	}
 	if shape.Require != "" {
-		if p.require, err = compileSelectors(shape.Require); err != nil {
+		if p.require, err = selector.Compile(shape.Require); err != nil {
 			return nil, fmt.Errorf("require: %w", err)
 		}
 	}
 	if p.fields, err = compileFields(shape.Extract); err != nil {
 		return nil, fmt.Errorf("extract: %w", err)
 	}
-	if !p.selects() {
-		p.needs = p.treeNeeds()
+	p.needs = p.treeNeeds()
+	if p.selects() {
+		p.needs = p.withSelectors(p.needs)
 	}
 	return p, nil
-}
-
-// maxSelectorBytes bounds the selector parser's recursion.
-const maxSelectorBytes = 16 << 10
-
-func compileSelectors(selectors ...string) (all cascadia.SelectorGroup, _ error) {
-	for _, selector := range selectors {
-		if len(selector) > maxSelectorBytes {
-			return nil, fmt.Errorf("the selector %.40q... is longer than %d bytes", selector, maxSelectorBytes)
-		}
-		group, err := cascadia.ParseGroup(selector)
-		if err != nil {
-			return nil, fmt.Errorf("%q is not a valid CSS selector: %w", selector, err)
-		}
-		all = append(all, group...)
-	}
-	return all, nil
 }
 
 func (p *Plan) selects() bool {
@@ -102,6 +87,17 @@ func (p *Plan) treeNeeds() *dom.Needs {
 		return p.mainContent && isStructural(attr.Key) || p.metadata && isBylineAttribute(tag.Atom, attr.Key) ||
 			markdown.Reads(tag, attr)
 	}}
+}
+
+// withSelectors adds to needs what the selectors could match. It gives nil if that is anything, or if markup is written out.
+func (p *Plan) withSelectors(needs *dom.Needs) *dom.Needs {
+	ofFields, writesHTML := selectorsOf(p.fields)
+	sieve := selector.NewSieve(slices.Concat(p.include, p.exclude, p.require, ofFields))
+	if sieve == nil || writesHTML || p.html && (p.include != nil || p.exclude != nil) {
+		return nil
+	}
+	needs.Structure, needs.Whole = true, sieve.Holds
+	return needs
 }
 
 // isStructural lists the attributes that package maincontent reads.

@@ -2,6 +2,8 @@
 package render
 
 import (
+	"fmt"
+
 	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/render/charset"
 	"github.com/sheaf/sheaf/render/dom"
@@ -43,12 +45,9 @@ func New() *Renderer { return &Renderer{} }
 // Render converts a page. The content may share memory with page.Body and with the Renderer, and is valid
 // until the Renderer's next call. A part that equals the body is the body itself.
 func (r *Renderer) Render(page Page, plan *Plan) (out Output, failure *job.Failure) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			*r = Renderer{} // its state is that of a half-written page
-			out, failure = Output{}, job.Fail(job.CodeExtractFailed, "converting the page failed inside sheaf: %v", cause)
-		}
-	}()
+	defer r.survive(func(cause string) {
+		out, failure = Output{}, job.Fail(job.CodeExtractFailed, "converting the page failed inside sheaf: %s", cause)
+	})
 	if page.Challenged {
 		return Output{}, challengeFailure()
 	}
@@ -81,6 +80,7 @@ func (r *Renderer) Render(page Page, plan *Plan) (out Output, failure *job.Failu
 // IsChallenge reports whether the page is a bot check. Render asks this itself; IsChallenge is for
 // answers whose status was refused.
 func (r *Renderer) IsChallenge(page Page) bool {
+	defer r.survive(nil)
 	if page.Challenged {
 		return true
 	}
@@ -89,6 +89,16 @@ func (r *Renderer) IsChallenge(page Page) bool {
 	}
 	text, _ := charset.Decode(page.Body, page.ContentType)
 	return r.screen.isChallenge(text, page.Status)
+}
+
+// survive, when deferred, makes a panic cost one page. A question about that page is answered with false.
+func (r *Renderer) survive(report func(cause string)) {
+	if cause := recover(); cause != nil {
+		*r = Renderer{} // its state is that of a half-written page
+		if report != nil {
+			report(fmt.Sprint(cause))
+		}
+	}
 }
 
 func challengeFailure() *job.Failure {
@@ -103,6 +113,14 @@ func keep(buffer []byte) []byte {
 		return nil
 	}
 	return buffer[:0]
+}
+
+// bufferFor spares a large page the garbage of a growing buffer, which comes to four times its final size.
+func bufferFor(kept []byte, pageBytes int) []byte {
+	if pageBytes > 4*maxKeptBuffer {
+		return make([]byte, 0, pageBytes+pageBytes/8)
+	}
+	return present(kept)
 }
 
 // present makes an empty part differ from an absent one.

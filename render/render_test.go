@@ -13,7 +13,7 @@ func allFormats() job.Shape {
 	return formats(job.Markdown, job.HTML, job.Text, job.Links, job.Metadata)
 }
 
-func fieldsOf(t *testing.T, text string) (fields job.Fields) {
+func fieldsOf(t testing.TB, text string) (fields job.Fields) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(text), &fields); err != nil {
 		t.Fatal(err)

@@ -29,6 +29,7 @@ var mountIDs = [...]string{
 // NeedsBrowser reports whether the page is an empty shell that a script fills, or only leads to another page
 // by script or by a meta element. It reads no further than the page's first sentences.
 func (r *Renderer) NeedsBrowser(page Page) bool {
+	defer r.survive(nil)
 	if kind := kindOf(page); kind != htmlKind && kind != xhtmlKind {
 		return false
 	}
@@ -68,7 +69,8 @@ func (o *outline) isShell() bool {
 
 func (o *outline) isFilledBy(script string) bool {
 	return slices.ContainsFunc(o.slots, func(id string) bool {
-		return strings.Contains(script, `"`+id+`"`) || strings.Contains(script, `'`+id+`'`) || strings.Contains(script, "#"+id)
+		return strings.Contains(script, id) &&
+			(strings.Contains(script, `"`+id+`"`) || strings.Contains(script, `'`+id+`'`) || strings.Contains(script, "#"+id))
 	})
 }
 

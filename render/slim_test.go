@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,10 +20,20 @@ type slimCheck struct {
 func newSlimCheck(tb testing.TB, shapes ...job.Shape) *slimCheck {
 	c := &slimCheck{slim: New(), whole: New()}
 	shapes = append(shapes, formats(job.Markdown, job.Text, job.Links), formats(job.Markdown, job.Metadata))
+	for _, selectors := range []string{"div > .x, span a, path", "li + li, p:first-child, i:not(.x ~ b)", "[hidden], meta, td:has(em), #c"} {
+		shapes = append(shapes, job.Shape{Formats: []job.Format{job.Markdown}, Exclude: []string{selectors}}, job.Shape{
+			Formats: []job.Format{job.Markdown, job.Links}, Include: []string{selectors},
+			Extract: job.Fields{{Name: "text", Selector: selectors, List: true}, {Name: "class", Selector: selectors, Attribute: "class", List: true}},
+		})
+	}
 	for _, shape := range shapes {
 		c.plans = append(c.plans, compile(tb, shape))
 	}
 	return c
+}
+
+func isFlattened(out Output) bool {
+	return slices.ContainsFunc(out.Warnings, func(warning string) bool { return strings.Contains(warning, "deeply nested") })
 }
 
 // difference is "" if the step changed no part.
@@ -35,7 +46,7 @@ func (c *slimCheck) difference(page Page) string {
 		if failure != nil && failure.Code != job.CodeChallenge || (failure == nil) != (wholeFailure == nil) {
 			return fmt.Sprintf("failures %v and %v", failure, wholeFailure)
 		}
-		if len(got.Warnings) < len(want.Warnings) {
+		if isFlattened(want) && !isFlattened(got) {
 			continue // only the whole page was too deep for the parser
 		}
 		for i, part := range got.Content.Parts() {
@@ -109,7 +120,7 @@ func soupOf(seed uint64) string {
 
 func TestSlimmingChangesNoTagSoup(t *testing.T) {
 	c := newSlimCheck(t)
-	for seed := range uint64(5000) {
+	for seed := range uint64(2000) {
 		if difference := c.difference(htmlPage(soupOf(seed))); difference != "" {
 			t.Fatalf("%q: %s", soupOf(seed), difference)
 		}

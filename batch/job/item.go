@@ -88,7 +88,7 @@ func IsBlank(r rune) bool {
 var ErrNotUTF8 = errors.New("the text is not UTF-8; save it as UTF-8, or name its encoding with --encoding (such as windows-1252)")
 
 func parseTyped(typed string) (full string, u URL, err error) {
-	if u, ok := parsePlainURL(typed); ok && checkLength(typed) == nil {
+	if u, ok := parsePlainURL(typed); ok && CheckURLLength(typed) == nil {
 		return typed, u, nil
 	}
 	switch {

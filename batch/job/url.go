@@ -39,7 +39,7 @@ func (u URL) Hostname() string { return (&url.URL{Host: u.Host}).Hostname() }
 // ParseURL reads an absolute http or https URL as a browser does. Its errors never quote the URL,
 // which can hold a password.
 func ParseURL(raw string) (URL, error) {
-	if err := checkLength(raw); err != nil {
+	if err := CheckURLLength(raw); err != nil {
 		return URL{}, err
 	}
 	if u, ok := parsePlainURL(raw); ok {
@@ -50,7 +50,7 @@ func ParseURL(raw string) (URL, error) {
 
 // Resolve reads ref, such as a Location header, relative to u.
 func (u URL) Resolve(ref string) (URL, error) {
-	if err := checkLength(ref); err != nil {
+	if err := CheckURLLength(ref); err != nil {
 		return URL{}, err
 	}
 	if target, ok := parsePlainURL(ref); ok {
@@ -64,7 +64,8 @@ const maxAuthorityBytes = 4 << 10
 
 var throughAuthority = regexp.MustCompile(`^[\x00- ]*([\w+.\t\n\r-]+:|[/\\][\t\n\r]*[/\\])[/\\\t\n\r]*[^/?#]*`)
 
-func checkLength(raw string) error {
+// CheckURLLength refuses a URL or a reference that is too long to parse.
+func CheckURLLength(raw string) error {
 	switch {
 	case len(raw) > MaxURLBytes:
 		return fmt.Errorf("the URL is longer than %d bytes", MaxURLBytes)

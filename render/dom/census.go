@@ -11,6 +11,8 @@ import (
 // so that 18 KB can make 800,000 nodes, and it cannot be stopped once it has begun.
 type census struct {
 	tags    int
+	nodes   int        // at most, copies aside
+	unsure  bool       // SVG or MathML may make the parser find other tags than the Lexer did
 	roots   int        // html and body start tags; the parser merges each into the first, at quadratic cost
 	copies  int        // the most that opening formatting elements again could cost, in nodes
 	weight  int        // what it would cost now
@@ -27,8 +29,59 @@ type unclosed struct {
 // maxUnended is far above what pages leave open, and keeps searches of census.open short.
 const maxUnended = 512
 
+// maxTags bounds the parser's time, which for a stray end tag grows with the elements that are open.
+const maxTags = 2 * MaxNodes
+
+func censusOf(src []byte) (c census) {
+	c.survey(NewLexer(src))
+	return c
+}
+
+// survey counts the rest of l's tokens. It reports whether the parser would lose text:
+// it ignores all that follows a template inside SVG or MathML.
+func (c *census) survey(l *Lexer) (lost bool) {
+	foreign := 0
+	for c.tags <= maxTags && l.Next() {
+		if l.Kind == Text {
+			c.nodes++
+			continue
+		}
+		c.count(l)
+		switch {
+		case l.Kind == Comment:
+		case l.Atom == atom.Template:
+			lost = lost || foreign > 0 && l.Kind == StartTag
+		case l.Atom != atom.Svg && l.Atom != atom.Math:
+		case l.Kind == EndTag:
+			foreign = max(foreign-1, 0)
+		case !l.selfClosing:
+			foreign, c.unsure = foreign+1, true
+		}
+		l.foreign = foreign > 0
+	}
+	return lost
+}
+
+// nodesOf is the most nodes that the current tag or comment can make.
+func nodesOf(l *Lexer) int {
+	switch {
+	case l.Kind == Comment, l.Kind == EndTag && (l.Atom == atom.P || l.Atom == atom.Br):
+		return 1
+	case l.Kind == EndTag:
+		return 0
+	}
+	switch l.Atom {
+	case atom.Table, atom.Caption, atom.Col, atom.Colgroup, atom.Thead, atom.Tbody, atom.Tfoot:
+		return 4 + len(l.Attrs) // a cell after it brings a row and a section along
+	}
+	if hasRawText(l.Atom) {
+		return 2 + len(l.Attrs)
+	}
+	return 1 + len(l.Attrs)
+}
+
 func (c *census) count(l *Lexer) {
-	c.tags++
+	c.tags, c.nodes = c.tags+1, c.nodes+nodesOf(l)
 	if l.Kind == Comment || len(c.open) > maxUnended {
 		return
 	}
@@ -109,5 +162,5 @@ func (c *census) forget(e unclosed) {
 
 // ruinous reports whether a page of this size must be flattened before it is parsed.
 func (c *census) ruinous(size int) bool {
-	return len(c.open) > maxUnended || c.roots > 256 || c.copies > min(8*c.tags+size/4+20_000, 2*MaxTags)
+	return len(c.open) > maxUnended || c.roots > 256 || c.copies > min(8*c.tags+size/4+20_000, maxTags)
 }

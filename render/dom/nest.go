@@ -70,7 +70,7 @@ func (s *slimmer) payHeldSpace(atBlock bool) {
 	s.nest.space = false
 }
 
-func (s *slimmer) startTag(l *Lexer) {
+func (s *slimmer) startTag(l *Lexer, whole bool) {
 	n, tag := &s.nest, l.Atom
 	// The parser opens unclosed formatting again at any text, even a space.
 	sure := s.census.unended == n.formatting && !s.needs.Structure
@@ -85,12 +85,12 @@ func (s *slimmer) startTag(l *Lexer) {
 	}
 	e := element{name: l.Name, tag: tag, start: len(s.out), wasQuiet: n.quiet, before: n.last}
 	s.begun, s.joins = true, tag == atom.Pre || tag == atom.Listing // which drop a first line end
-	switch tag {
-	case atom.Svg:
+	switch {
+	case whole || tag == atom.Math:
+		s.out = append(s.out, l.Raw()...)
+	case tag == atom.Svg:
 		s.out = appendTag(s.out, l, s.needs.Attribute)
 		s.out = append(s.out[:len(s.out)-len(">")], " />"...)
-	case atom.Math:
-		s.out = append(s.out, l.Raw()...)
 	default:
 		s.out = appendTag(s.out, l, s.needs.Attribute)
 	}

@@ -2,6 +2,7 @@ package dom
 
 import (
 	"iter"
+	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -21,6 +22,19 @@ func Lookup(n *html.Node, key string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// Collapse puts text on one line, with one space for each run of what isSpace accepts, and none at its ends.
+func Collapse(text string, isSpace func(rune) bool) string {
+	var line strings.Builder
+	line.Grow(len(text))
+	for word := range strings.FieldsFuncSeq(text, isSpace) {
+		if line.Len() > 0 {
+			line.WriteByte(' ')
+		}
+		line.WriteString(word)
+	}
+	return line.String()
 }
 
 // Next is the node after n in document order, inside root. It passes over n's children unless descend is set.

@@ -26,7 +26,8 @@ func (p *Parser) finish(doc *Document, needs *Needs) error {
 		return nil
 	}
 	if needs != nil { // the content may land in a pre, where every space counts
-		needs = &Needs{Attribute: needs.Attribute, Metadata: needs.Metadata, Structure: true}
+		needs = new(*needs)
+		needs.Structure = true
 	}
 	shown, top := textLength(body, noticeBytes), body.FirstChild
 	for _, n := range noscripts {

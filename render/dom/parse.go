@@ -3,20 +3,29 @@ package dom
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"io"
 
 	"golang.org/x/net/html"
 )
 
-// MaxTags is the most tags and comments that a page may have. It bounds memory: a table at the limit
-// takes about 700 MB.
-const MaxTags = 2_000_000
+// MaxNodes is the most elements, attributes, comments and runs of text that are parsed of one page.
+// Each takes NodeBytes, with its share of what the writers keep.
+const (
+	MaxNodes  = 2_000_000
+	NodeBytes = 150
+)
 
-// ErrTooManyTags refuses a page with more than MaxTags.
-var ErrTooManyTags = fmt.Errorf("the page has more than %d tags", MaxTags)
+// maxDepth bounds the recursion of a tree's readers. The parser stops at 512 open elements, but the end of a
+// form or a link can leave an element open inside a closed one.
+const maxDepth = 4096
+
+// ErrTooLarge refuses a page with more than MaxNodes, or with more tags than so many elements would have.
+var ErrTooLarge = fmt.Errorf("the page has more than %d elements, attributes and runs of text", MaxNodes)
 
 // Needs says what the readers of a tree look at, so that the rest need not be parsed.
-// Comments, style sheets, scripts and the inside of SVG are never among it.
+// Comments, style sheets, scripts and the inside of SVG are not among it, unless Whole asks for them.
 type Needs struct {
 	// Attribute reports whether an attribute of the Lexer's current tag could matter.
 	Attribute func(*Lexer, Attribute) bool
@@ -24,12 +33,17 @@ type Needs struct {
 	Metadata bool
 	// Structure asks for every element and space, even one that could not change the page's text.
 	Structure bool
+	// Whole, if set, reports whether the Lexer's current start tag must stay as it is, with any raw text.
+	// It needs Structure.
+	Whole func(*Lexer) bool
 }
 
 // A Parser reuses its buffers from page to page. The zero value is ready.
 type Parser struct {
+	Limit int // of nodes, if not MaxNodes
+
 	slimmer slimmer
-	spare   int // tags that the noscript elements of the current page may still add
+	spare   int // nodes that the noscript elements of the current page may still add
 }
 
 // A Document is a parsed page.
@@ -42,7 +56,7 @@ type Document struct {
 // Parse parses valid UTF-8. With needs nil, the tree holds everything.
 // A noscript element that holds content is replaced by that content.
 func (p *Parser) Parse(src []byte, needs *Needs) (Document, error) {
-	p.spare = MaxTags
+	p.spare = cmp.Or(p.Limit, MaxNodes)
 	doc, err := p.parse(src, needs)
 	if err != nil {
 		return Document{}, err
@@ -52,18 +66,61 @@ func (p *Parser) Parse(src []byte, needs *Needs) (Document, error) {
 
 func (p *Parser) parse(src []byte, needs *Needs) (Document, error) {
 	slim, ruinous := p.slimmer.slim(src, needs)
-	if p.spare -= p.slimmer.census.tags; p.spare < 0 {
-		return Document{}, ErrTooManyTags
+	if p.slimmer.census.tags > maxTags {
+		return Document{}, ErrTooLarge
 	}
 	if !ruinous {
-		if root, err := html.Parse(bytes.NewReader(slim)); err == nil {
-			return Document{Root: root}, nil
+		if root, err := p.build(slim, p.slimmer.census); root != nil || err != nil {
+			return Document{Root: root}, err
 		}
 	}
 	// The parser gives up at 512 open elements. A table takes four for each one that flatten counts.
-	root, err := html.Parse(bytes.NewReader(flatten(nil, src, 120)))
-	if err != nil {
-		root, err = html.Parse(bytes.NewReader(flatten(nil, src, 0)))
+	for _, depth := range [...]int{120, 0} {
+		flat := flatten(make([]byte, 0, len(src)), src, depth)
+		if root, err := p.build(flat, censusOf(flat)); root != nil || err != nil {
+			return Document{Root: root, Flattened: true}, err
+		}
 	}
-	return Document{Root: root, Flattened: true}, err
+	return Document{}, ErrTooLarge
+}
+
+// build parses src, which has at most what c counted. It gives neither a tree nor an error for a page to flatten.
+func (p *Parser) build(src []byte, c census) (*html.Node, error) {
+	if c.nodes > p.spare {
+		if c = censusOf(src); c.nodes > p.spare {
+			return nil, ErrTooLarge
+		}
+	}
+	var r io.Reader = bytes.NewReader(src)
+	if c.unsure || c.nodes+c.copies > p.spare {
+		r = newWatchedReader(r, c.nodes*NodeBytes+4*len(src))
+	}
+	root, err := html.Parse(r)
+	if err != nil {
+		return nil, nil
+	}
+	nodes, depth := c.nodes, 0
+	if c.unsure || c.nodes+c.copies > 8*maxDepth {
+		nodes, depth = measure(root)
+	}
+	if nodes > p.spare || depth > maxDepth {
+		return nil, nil
+	}
+	p.spare -= nodes
+	return root, nil
+}
+
+func measure(root *html.Node) (nodes, deepest int) {
+	for n, depth := root.FirstChild, 1; n != nil; {
+		nodes, deepest = nodes+1+len(n.Attr), max(deepest, depth)
+		if n.FirstChild != nil {
+			n, depth = n.FirstChild, depth+1
+			continue
+		}
+		for n != root && n.NextSibling == nil {
+			n, depth = n.Parent, depth-1
+		}
+		n = n.NextSibling
+	}
+	return nodes, deepest
 }

@@ -29,11 +29,15 @@ func (s *slimmer) slim(src []byte, needs *Needs) (slim []byte, ruinous bool) {
 	l := NewLexer(src)
 	rest := 0 // where the part that is left as it is begins
 	if needs != nil {
+		if len(src) > maxKeptBuffer {
+			s.out = make([]byte, 0, len(src))
+		}
 		rest = s.rewrite(l)
 		s.payHeldSpace(false)
 	}
 	l.end = rest
-	lost := s.survey(l)
+	lost := s.census.survey(l)
+	clear(s.nest.open[:cap(s.nest.open)]) // their names would keep the page
 	slim = src
 	// The parser forgets the oldest of four formatting elements that look alike, as they may without their attributes.
 	if needs != nil && !s.census.crowded {
@@ -48,16 +52,18 @@ func (s *slimmer) slim(src []byte, needs *Needs) (slim []byte, ruinous bool) {
 
 // rewrite slims tokens until it can no longer be sure how the parser will read them, and returns that place.
 func (s *slimmer) rewrite(l *Lexer) int {
-	for s.census.tags <= MaxTags && l.Next() {
+	for s.census.tags <= maxTags && l.Next() {
 		if l.Kind == Text {
+			s.census.nodes++
 			s.text(l.Raw())
 			continue
 		}
 		if l.Kind == StartTag && (l.Atom == atom.Frameset || (l.Atom == atom.Svg || l.Atom == atom.Math) && !l.skipForeign()) {
 			return l.start
 		}
+		whole := l.Kind == StartTag && s.isWhole(l)
 		switch {
-		case s.isUnread(l):
+		case !whole && s.isUnread(l):
 			if !s.begun || l.Kind == Comment && isDoctype(l.Raw()) {
 				s.payHeldSpace(false)
 				s.out = append(s.out, l.Raw()...)
@@ -67,40 +73,28 @@ func (s *slimmer) rewrite(l *Lexer) int {
 			}
 			s.joins = false
 		case l.Kind == StartTag:
-			s.startTag(l)
+			s.startTag(l, whole)
 		default:
 			s.endTag(l)
 		}
 		s.census.count(l)
-		if l.Kind == StartTag && l.Atom == atom.Math {
-			s.census.tags += strings.Count(l.Raw(), "<")
+		if l.Kind == StartTag && (l.Atom == atom.Math || l.Atom == atom.Svg && whole) {
+			s.census.nodes += censusOf(l.rawBytes()).nodes
 		}
 	}
 	return l.end
 }
 
-// survey counts the tokens that are left as they are. It reports whether the parser would lose text:
-// it ignores all that follows a template inside SVG or MathML.
-func (s *slimmer) survey(l *Lexer) (lost bool) {
-	foreign := 0
-	for s.census.tags <= MaxTags && l.Next() {
-		if l.Kind == Text {
-			continue
-		}
-		s.census.count(l)
-		switch {
-		case l.Kind == Comment:
-		case l.Atom == atom.Template:
-			lost = lost || foreign > 0 && l.Kind == StartTag
-		case l.Atom != atom.Svg && l.Atom != atom.Math:
-		case l.Kind == EndTag:
-			foreign = max(foreign-1, 0)
-		case !l.selfClosing:
-			foreign++
-		}
-		l.foreign = foreign > 0
+func (s *slimmer) isWhole(l *Lexer) bool {
+	if s.needs.Whole == nil || l.Atom != atom.Svg {
+		return s.needs.Whole != nil && s.needs.Whole(l)
 	}
-	return lost
+	for inner := (&Lexer{src: l.Raw(), foreign: true, Attrs: l.Attrs[len(l.Attrs):]}); inner.Next(); {
+		if inner.Kind == StartTag && s.needs.Whole(inner) || inner.Kind == Comment && strings.HasPrefix(inner.Raw(), "<![") {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *slimmer) isUnread(l *Lexer) bool {

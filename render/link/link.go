@@ -77,6 +77,9 @@ func (r *Resolver) Resolve(ref string) string {
 }
 
 func (r *Resolver) resolveFully(ref string) string {
+	if job.CheckURLLength(ref) != nil {
+		return ""
+	}
 	parse := whatwg.Parse
 	if r.base != "" {
 		if r.parsed == nil {

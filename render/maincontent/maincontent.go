@@ -72,7 +72,7 @@ func (f *Finder) Keep(doc *html.Node, jsonLD []string) bool {
 
 func (f *Finder) release() {
 	f.page.Release()
-	if len(f.page.Blocks) > maxKeptBlocks || len(f.page.Elements) > 5*maxKeptBlocks {
+	if cap(f.page.Blocks) > maxKeptBlocks || cap(f.page.Nodes)+cap(f.page.Leaves) > 10*maxKeptBlocks || cap(f.page.Tokens) > 50*maxKeptBlocks {
 		*f = Finder{model: f.model}
 	}
 }

@@ -13,6 +13,8 @@ const (
 	ampleWords = 300
 	// A page with fewer words in all is a shell that a script would have filled.
 	shellWords = 30
+	// The tree of that content stands beside the page's own. A book's chapter has a tenth as many nodes.
+	maxUnseenNodes = 50_000
 )
 
 // unseenContent returns an element with the content that a page has only in its JSON-LD, or nil.
@@ -31,7 +33,7 @@ func unseenContent(p *layout.Page, keep []bool, jsonLD []string) *html.Node {
 	if content == "" {
 		return nil
 	}
-	doc, err := new(dom.Parser).Parse([]byte("<body>"+content), nil)
+	doc, err := (&dom.Parser{Limit: maxUnseenNodes}).Parse([]byte("<body>"+content), nil)
 	if err != nil {
 		return nil
 	}

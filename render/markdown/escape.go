@@ -12,14 +12,18 @@ import (
 // page that Markdown could read as markup, or a delimiter of ours that Markdown could fail to read as one.
 // Settling them when the line is whole escapes only what must be.
 type note struct {
-	at     int
-	linked bool // the character is in a link's text
+	at int
 	// For a delimiter:
+	partner int32 // the index of the note for the other delimiter; 0 in an opener that is still open
+	nested  bool  // another pair of asterisks is open around it
 	mark    markKind
-	partner int  // the index of the note for the other delimiter; 0 in an opener that is still open
-	nested  bool // another pair of asterisks is open around it
 	tagged  bool // to be written as an HTML tag
+	// For a character:
+	linked bool // it is in a link's text
 }
+
+// maxNotes bounds the memory of a line. Past it, every character that could be markup is escaped at once.
+const maxNotes = 1 << 16
 
 // settle rewrites the current line with the escapes that it needs.
 func (w *writer) settle() {
@@ -55,7 +59,7 @@ func (w *writer) settle() {
 			continue
 		}
 		spelling := &spellings[n.mark]
-		opens, tag := n.partner > i, spelling.closeTag
+		opens, tag := int(n.partner) > i, spelling.closeTag
 		if opens {
 			n.tagged = !w.isReadable(line, i)
 			w.notes[n.partner].tagged, tag = n.tagged, spelling.openTag
@@ -84,7 +88,7 @@ func (w *writer) isReadable(line []byte, i int) bool {
 	if i > 0 {
 		last := w.notes[i-1]
 		joined = last.mark != noMark && last.at+len(spellings[last.mark].open) == opener.at && line[start-1] == line[start]
-		if joined && last.partner < i-1 && !last.tagged {
+		if joined && int(last.partner) < i-1 && !last.tagged {
 			return false // a closer and an opener would run together
 		}
 	}

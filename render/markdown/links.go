@@ -132,8 +132,10 @@ func (w *writer) picture(text, url string) {
 		if space && len(w.out) > start {
 			w.out = append(w.out, ' ')
 		}
-		if space = false; kind == markupByte {
+		if space = false; kind == markupByte && len(w.notes) < maxNotes {
 			w.notes = append(w.notes, note{at: len(w.out), linked: true})
+		} else if kind == markupByte {
+			w.out = append(w.out, '\\')
 		}
 		w.out = append(w.out, text[i])
 	}

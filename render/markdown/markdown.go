@@ -5,6 +5,8 @@
 package markdown
 
 import (
+	"errors"
+
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -23,8 +25,14 @@ const (
 	Value          // the words alone, as the value of a field
 )
 
+// ErrTooLong ends a text that passes its Converter's Limit.
+var ErrTooLong = errors.New("the text is too long")
+
 // A Converter writes one tree at a time.
 type Converter struct {
+	// Limit bounds a text, to within one line. Prefixes and repeated cells can make it far longer than its page.
+	Limit int
+
 	converter *converter.Converter
 	writer    writer
 	start     html.Node // stands for the root, which must reach the base plugin whatever element it is
@@ -32,7 +40,7 @@ type Converter struct {
 
 // New makes a Converter.
 func New() *Converter {
-	c := &Converter{start: html.Node{Type: html.DocumentNode}}
+	c := &Converter{Limit: 64 << 20, start: html.Node{Type: html.DocumentNode}}
 	w := &c.writer
 	c.converter = converter.NewConverter(converter.WithPlugins(
 		base{w},
@@ -45,15 +53,19 @@ func New() *Converter {
 }
 
 // Append writes what root holds to out, and leaves the tree as it was. Only Markdown needs links.
-func (c *Converter) Append(out []byte, root *html.Node, style Style, links *link.Resolver) ([]byte, error) {
+func (c *Converter) Append(out []byte, root *html.Node, style Style, links *link.Resolver) (_ []byte, err error) {
 	w := &c.writer
 	*w = writer{
-		out: out, origin: len(out), ruleEnd: len(out), root: root, style: style, links: links,
+		out: out, origin: len(out), ruleEnd: len(out), root: root, style: style, links: links, limit: len(out) + c.Limit,
 		notes: w.notes[:0], marks: w.marks[:0], containers: w.containers[:0], scratch: w.scratch[:0],
 	}
-	out, err := c.converter.ConvertNode(&c.start)
-	w.release()
-	return out, err
+	defer func() {
+		full := w.isFull()
+		if w.release(); full {
+			_, err = recover(), ErrTooLong // see checkRoom
+		}
+	}()
+	return c.converter.ConvertNode(&c.start)
 }
 
 // release lets go of the page, and of buffers that only a rare page needs.

@@ -118,7 +118,7 @@ func (w *writer) openMark(m *mark) {
 	if spelling.openTag != "" && w.style == Markdown {
 		if last := len(w.notes) - 1; last >= 0 && w.notes[last].mark == m.kind && w.notes[last].at+len(spelling.close) == len(w.out) {
 			// The same mark has just closed: go on with it.
-			m.note, w.out, w.notes = w.notes[last].partner, w.out[:w.notes[last].at], w.notes[:last]
+			m.note, w.out, w.notes = int(w.notes[last].partner), w.out[:w.notes[last].at], w.notes[:last]
 			return
 		}
 		nested := m.kind != struck && slices.ContainsFunc(w.marks, func(other mark) bool {
@@ -140,8 +140,8 @@ func (w *writer) closeMark(m *mark) {
 	spelling := &spellings[m.kind]
 	m.opened = false
 	if spelling.closeTag != "" && w.style == Markdown {
-		w.notes[m.note].partner = len(w.notes)
-		w.notes = append(w.notes, note{at: len(w.out), mark: m.kind, partner: m.note})
+		w.notes[m.note].partner = int32(len(w.notes))
+		w.notes = append(w.notes, note{at: len(w.out), mark: m.kind, partner: int32(m.note)})
 	}
 	w.out = append(w.out, spelling.close...)
 	if m.kind == linked {

@@ -12,7 +12,7 @@ import (
 // math writes a formula as the TeX that it was made from, where the page has that, else as a line of text.
 func (w *writer) math(n *html.Node) {
 	w.seam = max(w.seam, apartSeam)
-	tex := strings.Join(strings.FieldsFunc(texOf(n), func(c rune) bool { return c <= ' ' || 0x7f <= c && c <= 0xa0 }), " ")
+	tex := dom.Collapse(texOf(n), func(c rune) bool { return c <= ' ' || 0x7f <= c && c <= 0xa0 })
 	switch {
 	case tex == "":
 		w.formula(n)

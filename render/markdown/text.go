@@ -78,8 +78,14 @@ scan:
 		switch byteKinds[s[length]] {
 		case plainByte:
 		case markupByte:
-			if noting {
+			switch {
+			case !noting:
+			case len(w.notes) < maxNotes:
 				w.notes = append(w.notes, note{at: len(w.out) + length, linked: w.inLink()})
+			case length == 0:
+				w.out = append(w.out, '\\')
+			default:
+				break scan
 			}
 		case blankByte:
 			if s[length] != ' ' || length+1 == len(s) || byteKinds[s[length+1]] >= blankByte {

@@ -50,6 +50,7 @@ type writer struct {
 
 	out     []byte
 	origin  int // where this tree's output begins in out
+	limit   int // of out's length
 	scratch []byte
 
 	gap        gap
@@ -105,8 +106,18 @@ func (w *writer) begin(next string) {
 	}
 }
 
+func (w *writer) isFull() bool { return len(w.out) > w.limit }
+
+// checkRoom leaves the walk, however deep it is, for Converter.Append.
+func (w *writer) checkRoom() {
+	if w.isFull() {
+		panic(ErrTooLong)
+	}
+}
+
 // newLine ends the line and writes the prefix of the next.
 func (w *writer) newLine() {
+	w.checkRoom()
 	w.endLine()
 	switch {
 	case !w.inCell:
@@ -146,6 +157,7 @@ func (w *writer) feed() {
 
 // blankLine writes an empty line inside the first depth containers, without its line end.
 func (w *writer) blankLine(depth int) {
+	w.checkRoom()
 	w.out = append(w.out, '\n')
 	for i := range depth {
 		w.indent(&w.containers[i])

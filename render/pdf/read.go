@@ -3,13 +3,14 @@ package pdf
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"unicode"
 
 	"github.com/klippa-app/go-pdfium"
 	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
+
+	"github.com/sheaf/sheaf/render/dom"
 )
 
 // file is what PDFium finds in a PDF.
@@ -60,7 +61,7 @@ func property(engine pdfium.Pdfium, doc references.FPDF_DOCUMENT, name string) s
 	if err != nil {
 		return ""
 	}
-	return strings.Join(strings.FieldsFunc(entry.Value, func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) }), " ")
+	return dom.Collapse(entry.Value, func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) })
 }
 
 func (f *file) readPage(engine pdfium.Pdfium, page requests.Page, limit limits) error {

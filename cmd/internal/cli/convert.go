@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 	"mime"
@@ -115,19 +116,21 @@ func (a *app) printContent(content *job.Content, asJSON bool) error {
 			present = append(present, part)
 		}
 	}
-	var text string
+	var text []byte
 	if asJSON || len(present) != 1 || present[0].Kind == job.BinaryPart {
-		text = string(content.AppendJSON(nil))
+		text = content.AppendJSON(nil)
 	} else {
-		text = strings.TrimSuffix(string(*present[0].Bytes), "\n")
+		text = bytes.TrimSuffix(*present[0].Bytes, []byte("\n"))
 	}
+	// The writer keeps its first error for Flush.
+	out := bufio.NewWriter(a.stdout)
 	if isTerminal(a.stdout) {
-		lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
-		for i := range lines {
-			lines[i] = tui.Printable(lines[i])
+		for line := range bytes.SplitSeq(text, []byte("\n")) {
+			_, _ = out.WriteString(tui.Printable(strings.TrimSuffix(string(line), "\r")) + "\n")
 		}
-		text = strings.Join(lines, "\n")
+	} else {
+		_, _ = out.Write(text)
+		_ = out.WriteByte('\n')
 	}
-	_, err := io.WriteString(a.stdout, text+"\n")
-	return err
+	return out.Flush()
 }

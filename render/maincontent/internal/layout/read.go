@@ -7,6 +7,12 @@ import (
 	"github.com/sheaf/sheaf/render/dom"
 )
 
+// The limits of a page that is judged. A block costs about 700 bytes by the time it is scored.
+const (
+	maxBlocks = 150_000
+	maxNodes  = 1_000_000
+)
+
 // reader is the state of one walk over a body.
 type reader struct {
 	*Page
@@ -18,7 +24,7 @@ type reader struct {
 	breaks  int   // <br> elements since the last word
 }
 
-// Read fills p from doc, which it leaves unchanged. A document with no body gives no blocks.
+// Read fills p from doc, which it leaves unchanged. A document with no body, or one past the limits, gives no elements.
 func (p *Page) Read(doc *html.Node, jsonLD []string) {
 	p.Release()
 	p.Blocks, p.Elements, p.Tokens = p.Blocks[:0], p.Elements[:0], p.Tokens[:0]
@@ -33,6 +39,10 @@ func (p *Page) Read(doc *html.Node, jsonLD []string) {
 	p.Elements = append(p.Elements, Element{Tag: atom.Body, Box: true})
 	p.Nodes = append(p.Nodes, body)
 	for n := body.FirstChild; n != nil; {
+		if len(p.Blocks) > maxBlocks || len(p.Elements)+len(p.Leaves) > maxNodes {
+			p.Blocks, p.Elements = nil, nil
+			return
+		}
 		if r.enter(n) {
 			if n.FirstChild != nil {
 				n = n.FirstChild
