@@ -25,3 +25,11 @@ func (s *Service) KeyOf(secret string) (job.Key, error) { return s.store.KeyOf(s
 
 // RevokeKey makes a key useless. Its jobs go on.
 func (s *Service) RevokeKey(k job.Key) error { return s.store.RevokeKey(k.No) }
+
+// AnyKey stands for all keys, and for the command line.
+const AnyKey = store.AnyKey
+
+// JobsOfKey is JobsBefore for the jobs that one key made.
+func (s *Service) JobsOfKey(key int64, status job.Status, before int64, limit int) ([]job.Job, error) {
+	return s.store.JobsOfKey(key, status, before, limit)
+}

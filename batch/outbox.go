@@ -28,21 +28,24 @@ func (s *Service) signWebhook(w *job.Webhook) (err error) {
 }
 
 // CreateEndpoint stores a webhook that jobs can name, with a secret of its own.
-func (s *Service) CreateEndpoint(w job.Webhook) (job.Endpoint, error) {
+func (s *Service) CreateEndpoint(key int64, w job.Webhook) (job.Endpoint, error) {
 	e := job.Endpoint{ID: "we_" + strings.ToLower(rand.Text()[:16]), Webhook: w, CreatedAt: time.Now()}
 	e.Webhook.Secret, e.Webhook.Endpoint = NewWebhookSecret(), e.ID
-	return e, s.store.CreateEndpoint(&e)
+	return e, s.store.CreateEndpoint(key, &e)
 }
 
-// Endpoints lists the endpoints, oldest first.
-func (s *Service) Endpoints() ([]job.Endpoint, error) { return s.store.Endpoints() }
+// Endpoints lists those that a key made, or with AnyKey all, oldest first.
+func (s *Service) Endpoints(key int64) ([]job.Endpoint, error) { return s.store.Endpoints(key) }
 
 // DeleteEndpoint removes an endpoint. Nothing more is sent to it.
 func (s *Service) DeleteEndpoint(e job.Endpoint) error { return s.store.DeleteEndpoint(e.ID) }
 
-// Events lists up to limit events whose No is below before, newest first. A job's id or an endpoint's, if given, chooses among them.
-func (s *Service) Events(jobID, endpointID string, before int64, limit int) ([]job.Event, error) {
-	return s.store.Events(jobID, endpointID, before, limit)
+// An EventChoice narrows a list of events.
+type EventChoice = store.EventChoice
+
+// Events lists up to limit events whose No is below before, newest first.
+func (s *Service) Events(choice EventChoice, before int64, limit int) ([]job.Event, error) {
+	return s.store.Events(choice, before, limit)
 }
 
 // An Outbox is the service as package webhook needs it.

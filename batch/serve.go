@@ -40,19 +40,19 @@ func (s *Service) Serve(ctx context.Context, options ServeOptions) {
 	workers.Go(func() { s.cleanRegularly(ctx, options.Log) })
 	priorities, resting, leaving := map[int64]int{}, map[int64]time.Time{}, make(chan left)
 	for ticks := time.Tick(2 * pollInterval); ctx.Err() == nil; {
-		jobs, err := s.store.Servable(mostServed + len(priorities) + len(resting))
+		queue, err := s.store.Servable(mostServed + len(priorities) + len(resting))
 		if err != nil {
 			options.Log.Error("cannot look for jobs", "error", err)
 		}
 		maps.DeleteFunc(resting, func(_ int64, until time.Time) bool { return time.Since(until) > 0 })
-		for _, j := range jobs {
-			if _, working := priorities[j.No]; working || time.Now().Before(resting[j.No]) || !outranks(j.Settings.Priority, priorities) {
+		for _, j := range queue {
+			if _, working := priorities[j.No]; working || time.Now().Before(resting[j.No]) || !outranks(j.Priority, priorities) {
 				continue
 			}
-			priorities[j.No] = j.Settings.Priority
+			priorities[j.No] = j.Priority
 			workers.Go(func() {
 				select {
-				case leaving <- left{j.No, s.serveJob(ctx, j, options)}:
+				case leaving <- left{j.No, s.serveJob(ctx, j.No, options)}:
 				case <-ctx.Done():
 				}
 			})
@@ -81,9 +81,13 @@ func outranks(priority int, working map[int64]int) bool {
 }
 
 // serveJob returns how long to leave the job alone.
-func (s *Service) serveJob(ctx context.Context, j job.Job, options ServeOptions) time.Duration {
+func (s *Service) serveJob(ctx context.Context, no int64, options ServeOptions) time.Duration {
+	var claim *Claim
+	j, err := s.store.Job(no)
+	if err == nil {
+		claim, err = s.Claim(j)
+	}
 	log := options.Log.With("job", j.ID)
-	claim, err := s.Claim(j)
 	if errors.Is(err, ErrBusy) || errors.Is(err, ErrNoJob) {
 		return troubleRest / 10
 	}

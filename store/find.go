@@ -37,14 +37,32 @@ const listed = "hidden = '' AND origin != 'scrape'"
 
 // Jobs lists up to limit jobs with a number below before, newest first. A status, if given, chooses among them.
 func (s *Store) Jobs(status job.Status, before int64, limit int) ([]job.Job, error) {
-	return s.jobsWhere(listed+" AND ?1 IN ('', status) AND no < ?2 ORDER BY no DESC LIMIT ?3", status, before, limit)
+	return s.JobsOfKey(AnyKey, status, before, limit)
 }
 
-// Counts gives the number of jobs in each status, and the sum of their counters.
+// AnyKey stands for all keys, and for the command line.
+const AnyKey = 0
+
+// JobsOfKey is Jobs for those that one key made.
+func (s *Store) JobsOfKey(key int64, status job.Status, before int64, limit int) ([]job.Job, error) {
+	// SQLite takes a partial index only if the query's own text implies its condition.
+	from, chosen := "jobs", listed+" AND no < ?1"
+	if key != AnyKey {
+		chosen += " AND api_key = ?3"
+	}
+	if status.Finished() {
+		chosen += " AND status = ?4 AND finished_at IS NOT NULL"
+	} else if status != "" {
+		from, chosen = "jobs INDEXED BY jobs_unfinished", chosen+" AND status = ?4 AND finished_at IS NULL"
+	}
+	return s.jobsWhere("no IN (SELECT no FROM "+from+" WHERE "+chosen+" ORDER BY no DESC LIMIT ?2) ORDER BY no DESC", before, limit, key, status)
+}
+
+// Counts gives the number of jobs in each status, and the sum of their counters. It leaves out those whose content has been cleared away.
 func (s *Store) Counts() (jobs map[job.Status]int64, sum job.Progress, err error) {
 	jobs = map[job.Status]int64{}
 	err = s.read(`SELECT status, count(*), sum(total), sum(succeeded), sum(failed), sum(skipped), sum(cancelled), sum(credits_micro), sum(bytes)
-		FROM jobs WHERE `+listed+" GROUP BY status", func(rows *sql.Rows) error {
+		FROM jobs INDEXED BY jobs_unswept WHERE expired < 2 AND `+listed+" GROUP BY status", func(rows *sql.Rows) error {
 		var status job.Status
 		var count int64
 		var p job.Progress
@@ -69,11 +87,22 @@ func (s *Store) Superseded(j *job.Job) (bool, error) {
 	return len(jobs) > 0, err
 }
 
-// Servable lists the first jobs, by priority, that a server should take up: submitted or from the API, with items to end or output to write.
-func (s *Store) Servable(limit int) ([]job.Job, error) {
-	return s.jobsWhere(`no IN (SELECT no FROM job_records WHERE delivered_at IS NULL AND hidden = '' AND origin IN ('submit', 'api')
-		AND iif(finished_at IS NULL, status != 'paused' AND total > succeeded + failed + skipped + cancelled, status != 'cancelled' AND output IS NOT NULL)
-		AND NOT (output IS NOT NULL AND `+superseded+`) ORDER BY settings ->> 'priority' DESC, no LIMIT ?) ORDER BY settings ->> 'priority' DESC, no`, limit)
+// A Place is a job's in the queue of a server.
+type Place struct {
+	No       int64
+	Priority int
+}
+
+// Servable lists the first jobs, by priority, that a server should take up.
+func (s *Store) Servable(limit int) (queue []Place, err error) {
+	err = s.read("SELECT no, priority FROM job_records WHERE servable AND NOT (output IS NOT NULL AND "+superseded+") ORDER BY priority DESC, no LIMIT ?",
+		func(rows *sql.Rows) error {
+			var p Place
+			err := rows.Scan(&p.No, asNumber(&p.Priority))
+			queue = append(queue, p)
+			return err
+		}, limit)
+	return queue, err
 }
 
 // ByID gives the job with exactly this id.
@@ -100,11 +129,20 @@ func (s *Store) Undelivered(resumeKey string) (job.Job, error) {
 
 // Find gives the job that ref stands for: "last", an id, a name's newest job, or a unique prefix of an id.
 func (s *Store) Find(ref string) (job.Job, error) {
-	j, err := s.newest(listed+" AND ?1 != '' AND (?1 = 'last' OR id = ?1 OR name = ?1)", ref)
+	if ref == "last" {
+		if j, err := s.newest(listed); !errors.Is(err, ErrNoJob) {
+			return j, err
+		}
+	}
+	// An id goes first: a client of the API can give its job any name.
+	j, err := s.ByID(ref)
+	if errors.Is(err, ErrNoJob) && ref != "" {
+		j, err = s.newest(listed+" AND name = ?", ref)
+	}
 	if !errors.Is(err, ErrNoJob) {
 		return j, err
 	}
-	jobs, err := s.jobsWhere(listed+" AND ?1 != '' AND substr(id, 1, length(?1)) = ?1 LIMIT 2", ref)
+	jobs, err := s.jobsWhere(listed+" AND ?1 != '' AND id > ?1 AND id < ?1 || '~' LIMIT 2", ref)
 	switch {
 	case err != nil:
 		return j, err

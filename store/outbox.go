@@ -23,8 +23,8 @@ func announce(tx *sql.Tx, before, j *job.Job) error {
 			return nil
 		}
 		j.Webhook = job.Delivery{Status: job.DeliveryPending}
-		_, err := tx.Exec("INSERT INTO outbox (job, round, event, ending, created_at, due_at) VALUES (?, ?, ?, ?, ?5, ?5)",
-			j.No, j.Round, event, end, time.Now().UnixMilli())
+		_, err := tx.Exec("INSERT INTO outbox (job, round, event, endpoint, ending, created_at, due_at) VALUES (?, ?, ?, ?, ?, ?6, ?6)",
+			j.No, j.Round, event, textOrNull(j.Settings.Webhook.Endpoint), end, time.Now().UnixMilli())
 		return err
 	}
 	if before.StartedAt.IsZero() && !j.StartedAt.IsZero() {
@@ -43,9 +43,9 @@ func announceItems(tx *sql.Tx, j *job.Job, after int64) error {
 	if !j.Settings.Webhook.Wants(job.EventItem) {
 		return nil
 	}
-	_, err := tx.Exec(`INSERT INTO outbox (job, round, event, result, created_at, due_at)
-		SELECT ?, ?, ?, id, ?4, ?4 FROM results WHERE id > ?5 AND id <= ?6 ORDER BY id`,
-		j.No, j.Round, job.EventItem, time.Now().UnixMilli(), rowID(j.No, after), rowID(j.No, j.LastCommit))
+	_, err := tx.Exec(`INSERT INTO outbox (job, round, event, endpoint, result, created_at, due_at)
+		SELECT ?, ?, ?, ?, id, ?5, ?5 FROM results WHERE id > ?6 AND id <= ?7 ORDER BY id`,
+		j.No, j.Round, job.EventItem, textOrNull(j.Settings.Webhook.Endpoint), time.Now().UnixMilli(), rowID(j.No, after), rowID(j.No, j.LastCommit))
 	return err
 }
 
@@ -134,18 +134,34 @@ func (s *Store) PassOverItemEvents(jobNo int64, cause string, second, third time
 		WHERE job = ?1 AND due_at <= ?3 AND result IS NOT NULL`, jobNo, cause, time.Now().UnixMilli(), second.Milliseconds(), third.Milliseconds())
 }
 
-// Events lists up to limit events with a number below before, newest first. A job's id or an endpoint's, if given, chooses among them.
-// Of each event's job it gives only the id.
-func (s *Store) Events(jobID, endpointID string, before int64, limit int) (events []job.Event, err error) {
-	err = s.read(`SELECT o.no, event, o.status, attempts, last_error, created_at, due_at, j.id FROM outbox o JOIN jobs j ON j.no = o.job
-		WHERE ?1 IN ('', j.id) AND (?2 = '' OR ?2 = j.settings ->> '$.webhook.endpoint_id') AND o.no < ?3 ORDER BY o.no DESC LIMIT ?4`,
+// An EventChoice narrows a list of events. The zero value takes all.
+type EventChoice struct {
+	JobNo    int64
+	Endpoint string
+	Key      int64 // that made their jobs
+}
+
+// Events lists up to limit events with a number below before, newest first. Of each event's job it gives only the id.
+func (s *Store) Events(choice EventChoice, before int64, limit int) (events []job.Event, err error) {
+	// Each choice has an index that gives its events in this order. Within a job, rounds rise with the numbers.
+	chosen, order := "1", "o.no DESC"
+	switch {
+	case choice.JobNo != 0:
+		chosen, order = "job = ?3", "o.round DESC, o.no DESC"
+	case choice.Endpoint != "":
+		chosen = "endpoint = ?4"
+	case choice.Key != AnyKey:
+		chosen = "job IN (SELECT no FROM jobs WHERE api_key = ?5)"
+	}
+	err = s.read(`SELECT o.no, event, o.status, attempts, last_error, created_at, due_at, j.id FROM outbox o CROSS JOIN jobs j ON j.no = o.job
+		WHERE `+chosen+" AND ?4 IN ('', endpoint) AND ?5 IN (0, api_key) AND o.no < ?1 ORDER BY "+order+" LIMIT ?2",
 		func(rows *sql.Rows) error {
 			var e job.Event
 			err := rows.Scan(&e.No, &e.Type, &e.Status, &e.Attempts, asText(&e.LastError), instant{&e.CreatedAt}, instant{&e.DueAt}, &e.Job.ID)
 			e.ID = eventID(e.Job.ID, e.No)
 			events = append(events, e)
 			return err
-		}, jobID, endpointID, before, limit)
+		}, before, limit, choice.JobNo, choice.Endpoint, choice.Key)
 	return events, err
 }
 

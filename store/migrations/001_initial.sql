@@ -18,7 +18,7 @@ CREATE TABLE jobs (
     input_key      TEXT NOT NULL,              -- hash of the input
     resume_key     TEXT NOT NULL,              -- hash of the input and of the settings that shape results
     series         TEXT NOT NULL,              -- the history that --since compares with
-    own_series     TEXT AS (iif(origin = 'api', 'api:', 'name:') || name),
+    own_series     TEXT AS (CASE WHEN origin != 'api' THEN 'name:' WHEN terms ->> 'confined' THEN 'key ' || api_key || ':' ELSE 'api:' END || name),
     terms          TEXT NOT NULL,              -- JSON: the dialect, key and deadlines of a job from the API
     api_key        INTEGER AS (terms ->> 'key'),
     idempotency    TEXT AS (terms ->> 'idempotency'),
@@ -45,11 +45,20 @@ CREATE TABLE jobs (
     active_at      INTEGER,                    -- when a process last worked it
     finished_at    INTEGER,                    -- every item has a result
     delivered_at   INTEGER,                    -- and the output is written and synced
-    expired        INTEGER NOT NULL DEFAULT 0  -- 1 while its items and results are being deleted, 2 after
+    expired        INTEGER NOT NULL DEFAULT 0, -- 1 while its items and results are being deleted, 2 after
+    priority       INTEGER AS (settings ->> 'priority'),
+    -- It is for a server to take up, and has items to end or output to write.
+    servable       INTEGER AS (origin IN ('submit', 'api') AND hidden = '' AND delivered_at IS NULL AND iif(finished_at IS NULL,
+                       status != 'paused' AND total > succeeded + failed + skipped + cancelled, status != 'cancelled' AND output IS NOT NULL))
 );
+-- A job's row outlives its content, so no query that runs often may read them all.
 CREATE INDEX jobs_by_name ON jobs (name);
 CREATE INDEX jobs_unfinished ON jobs (api_key) WHERE finished_at IS NULL;
-CREATE INDEX jobs_undelivered ON jobs (no) WHERE delivered_at IS NULL;
+CREATE INDEX jobs_finished ON jobs (status) WHERE finished_at IS NOT NULL;
+CREATE INDEX jobs_servable ON jobs (priority DESC) WHERE servable;
+CREATE INDEX jobs_unswept ON jobs (no) WHERE expired < 2 OR hidden != '';
+CREATE INDEX jobs_by_key ON jobs (api_key) WHERE api_key IS NOT NULL;
+CREATE INDEX jobs_by_output ON jobs (output) WHERE delivered_at IS NOT NULL AND output IS NOT NULL;
 CREATE INDEX jobs_by_idempotency ON jobs (idempotency) WHERE idempotency IS NOT NULL;
 CREATE INDEX jobs_by_series ON jobs (series);
 CREATE INDEX jobs_by_resume_key ON jobs (resume_key);
@@ -110,7 +119,8 @@ CREATE TABLE answered_hosts (
 ) WITHOUT ROWID;
 
 -- The latest success of each page in a series: 'name:NAME' for a name's delivered jobs, 'api:NAME' for those
--- that came through the API, 'job:ID' for one job. It outlives the results that it points to.
+-- that came through the API ('key N:NAME' if their key sees only its own), 'job:ID' for one job.
+-- It outlives the results that it points to.
 CREATE TABLE history (
     series      TEXT NOT NULL,
     page_key    INTEGER NOT NULL,
@@ -147,6 +157,7 @@ CREATE TABLE secrets (
 
 CREATE TABLE webhook_endpoints (
     id         TEXT PRIMARY KEY,
+    api_key    INTEGER NOT NULL,               -- that made it
     webhook    TEXT NOT NULL,                  -- JSON, with its secret
     created_at INTEGER NOT NULL
 );
@@ -158,6 +169,7 @@ CREATE TABLE outbox (
     job          INTEGER NOT NULL,
     round        INTEGER NOT NULL,
     event        TEXT NOT NULL,
+    endpoint     TEXT,                         -- if the job named one
     result       INTEGER,                      -- for an item's event
     ending       TEXT,                         -- JSON, for a closing event: the job's status and counters
     status       TEXT NOT NULL DEFAULT 'pending',
@@ -168,6 +180,7 @@ CREATE TABLE outbox (
     due_at       INTEGER                       -- NULL once it is delivered or given up
 );
 CREATE INDEX outbox_by_job ON outbox (job, round);
+CREATE INDEX outbox_by_endpoint ON outbox (endpoint) WHERE endpoint IS NOT NULL;
 CREATE INDEX outbox_due ON outbox (job, due_at) WHERE due_at IS NOT NULL;
 
 -- Content never expires before delivery, nor in the newest delivered job of a name that --since follows.

@@ -55,6 +55,9 @@ func (a *answerCounts) all() map[string]int64 {
 }
 
 func (s *Server) metrics(c *web.Call) error {
+	if c.Confined() {
+		return web.NewProblem(web.InsufficientScope, "the metrics are about all jobs, and this key sees only its own")
+	}
 	jobs, sum, err := c.Service.Counts()
 	if err != nil {
 		return err
@@ -70,7 +73,7 @@ func (s *Server) metrics(c *web.Call) error {
 	for _, status := range job.AllStatuses() {
 		byStatus[fmt.Sprintf("{status=%q}", status)] = jobs[status]
 	}
-	family("sheaf_jobs", "gauge", "Jobs in the database.", byStatus)
+	family("sheaf_jobs", "gauge", "Jobs in the database, but for those whose content has been cleared away.", byStatus)
 	family("sheaf_items", "gauge", "Items of those jobs.", map[string]int64{
 		`{status="pending"}`: sum.Remaining(), `{status="succeeded"}`: sum.Succeeded, `{status="failed"}`: sum.Failed,
 		`{status="skipped"}`: sum.Skipped, `{status="cancelled"}`: sum.Cancelled,

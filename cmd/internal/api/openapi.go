@@ -112,6 +112,7 @@ func schemaOf(t reflect.Type) (*jsonschema.Schema, error) {
 		reflect.TypeFor[job.Duration]():    {Types: []string{"integer", "string"}},
 		reflect.TypeFor[job.Fields]():      {Type: "object"},
 		reflect.TypeFor[json.RawMessage](): {},
+		reflect.TypeFor[web.Text]():        {Type: "string"},
 	}})
 }
 

@@ -29,6 +29,7 @@ func (a *app) createKeyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "create [NAME]",
 		Short:   "Make a key and print it, this once",
+		Long:    "Makes a key and prints it, this once. A key with any limit, or without the scope read, sees only the jobs that it made.",
 		Example: "  sheaf keys create dashboard --scope read",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {

@@ -45,7 +45,7 @@ func (a *app) webhooksCommand() *cobra.Command {
 }
 
 func (a *app) listEvents(service *batch.Service, j job.Job) error {
-	events, err := service.Events(j.ID, "", math.MaxInt64, 100)
+	events, err := service.Events(batch.EventChoice{JobNo: j.No}, math.MaxInt64, 100)
 	if err != nil {
 		return err
 	}

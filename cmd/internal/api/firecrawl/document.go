@@ -1,7 +1,6 @@
 package firecrawl
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
@@ -16,9 +15,9 @@ import (
 )
 
 type document struct {
-	Markdown   *string         `json:"markdown,omitempty"`
-	HTML       *string         `json:"html,omitempty"`
-	RawHTML    *string         `json:"rawHtml,omitempty"`
+	Markdown   web.Text        `json:"markdown,omitzero"`
+	HTML       web.Text        `json:"html,omitzero"`
+	RawHTML    web.Text        `json:"rawHtml,omitzero"`
 	Links      json.RawMessage `json:"links,omitempty"`
 	Screenshot string          `json:"screenshot,omitempty"`
 	Metadata   metadata        `json:"metadata"`
@@ -62,16 +61,15 @@ func documentOf(r *job.Result, asked []format) document {
 	_ = json.Unmarshal(r.Content.Metadata, &ours) // a job from elsewhere may have none
 	og := func(name string) string { return cmp.Or(ours.OpenGraph[name], ours.OpenGraph["og:"+name]) }
 	d := document{
-		Markdown: web.Text(r.Content.Markdown), Links: bytes.Clone(r.Content.Links), Warning: strings.Join(r.Warnings, "; "),
+		Markdown: r.Content.Markdown, Links: r.Content.Links, Warning: strings.Join(r.Warnings, "; "),
 		Metadata: metadata{r.URL, r.FinalURL, r.HTTPStatus, r.ContentType, r.RequestID(), r.Credits, ours.common, ours.Published, ours.Modified,
 			og("title"), og("description"), og("url"), og("image"), og("site_name")},
 	}
-	html := web.Text(r.Content.HTML)
 	if slices.Contains(asked, "rawHtml") {
-		d.RawHTML = html
+		d.RawHTML = r.Content.HTML
 	}
 	if slices.Contains(asked, "html") || d.RawHTML == nil {
-		d.HTML = html
+		d.HTML = r.Content.HTML
 	}
 	if png := r.Content.Screenshot; png != nil {
 		d.Screenshot = "data:image/png;base64," + base64.StdEncoding.EncodeToString(png)

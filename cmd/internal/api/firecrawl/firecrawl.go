@@ -42,11 +42,16 @@ type started struct {
 	ID          string   `json:"id"`
 	URL         string   `json:"url"`
 	InvalidURLs []string `json:"invalidURLs"`
+	// WebhookSecret is there if the job has one of its own.
+	WebhookSecret string `json:"webhookSecret,omitempty"`
 }
 
 func start(c *web.Call) (err error) {
 	var r batchRequest
 	if err := read(c, &r); err != nil {
+		return err
+	}
+	if err := c.CheckCount(len(r.URLs)); err != nil {
 		return err
 	}
 	answer := started{Success: true, InvalidURLs: []string{}}
@@ -62,6 +67,9 @@ func start(c *web.Call) (err error) {
 		j, err = appendTo(c, &r, items)
 	} else {
 		j, err = submit(c, &r, items)
+		if c.Confined() {
+			answer.WebhookSecret = j.Settings.Webhook.Secret
+		}
 	}
 	if err != nil {
 		return err
@@ -76,7 +84,8 @@ func submit(c *web.Call, r *batchRequest, items []job.Item) (job.Job, error) {
 		return job.Job{}, err
 	}
 	// The hosted service signs with one secret for an account, and its clients have no way to receive one for each job.
-	order.SharedSecret = true
+	// But whoever knows the database's secret can forge the events of other jobs.
+	order.SharedSecret = !c.Confined()
 	return c.Submit(order)
 }
 
@@ -86,7 +95,7 @@ func appendTo(c *web.Call, r *batchRequest, items []job.Item) (job.Job, error) {
 	if err != nil {
 		return j, err
 	}
-	// Checking them as a new job would holds their credentials to the same rule.
+	// Checking them as a new job holds their credentials to the same rule.
 	order, err := r.options.order(c, items)
 	if err == nil {
 		_, err = c.Draft(order)
@@ -166,17 +175,21 @@ func listErrors(c *web.Call) error {
 		return err
 	}
 	list := errorList{[]itemError{}, []string{}}
-	for r, err := range c.Service.Failures(j) {
-		switch {
-		case err != nil:
-			return err
-		case r.Failure.Code == job.CodeRobotsBlocked:
-			list.RobotsBlocked = append(list.RobotsBlocked, r.URL)
-		default:
-			list.Errors = append(list.Errors, itemError{fmt.Sprint(j.ID, "-", r.Seq), job.Stamp(r.FinishedAt), r.URL, r.Failure.Code, r.Failure.Message})
+	return web.ReplyWithList(c, &list, "errors", func(add func(itemError) error) error {
+		for r, err := range c.Service.Failures(j) {
+			switch {
+			case err != nil:
+			case r.Failure.Code == job.CodeRobotsBlocked:
+				list.RobotsBlocked = append(list.RobotsBlocked, r.URL)
+			default:
+				err = add(itemError{fmt.Sprint(j.ID, "-", r.Seq), job.Stamp(r.FinishedAt), r.URL, r.Failure.Code, r.Failure.Message})
+			}
+			if err != nil {
+				return err
+			}
 		}
-	}
-	return web.Reply(c, list)
+		return nil
+	})
 }
 
 type cancelled struct {

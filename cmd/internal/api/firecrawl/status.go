@@ -21,8 +21,8 @@ type status struct {
 	Total       int64       `json:"total"`
 	CreditsUsed job.Credits `json:"creditsUsed"`
 	ExpiresAt   *time.Time  `json:"expiresAt"`
-	Next        *string     `json:"next"`
 	Data        []document  `json:"data"`
+	Next        *string     `json:"next"`
 }
 
 func statusOf(j *job.Job) status {
@@ -33,7 +33,7 @@ func statusOf(j *job.Job) status {
 		state = "scraping"
 	}
 	p := j.Progress
-	return status{true, state, p.Succeeded, p.Total, p.Credits, job.Stamp(j.ExpiresNoSoonerThan()), nil, []document{}}
+	return status{true, state, p.Succeeded, p.Total, p.Credits, job.Stamp(j.ExpiresNoSoonerThan()), []document{}, nil}
 }
 
 // show gives documents in finishing order, in which a page once read never changes.
@@ -53,24 +53,30 @@ func show(c *web.Call) error {
 		return watch(c, j)
 	}
 	kept, _ := web.Own[own](&j, job.DialectFirecrawl)
-	answer, size := statusOf(&j), int64(0)
-	for entry, err := range c.Service.Commits(j, after) {
-		if err != nil {
-			return err
+	answer := statusOf(&j)
+	return web.ReplyWithList(c, &answer, "data", func(add func(document) error) error {
+		var count, size int64
+		for entry, err := range c.Service.Commits(j, after) {
+			if err != nil {
+				return err
+			}
+			if entry.Status != job.ItemSucceeded {
+				continue
+			}
+			if count == limit || size >= web.PageBytes {
+				answer.Next = new(fmt.Sprintf("%s%s/%s?skip=%d&limit=%d&after=%d", c.BaseURL(), path, j.ID, skip+count, limit, entry.Commit-1))
+				break
+			}
+			if err := entry.Load(); err != nil {
+				return err
+			}
+			if err := add(documentOf(entry.Result, kept.Formats)); err != nil {
+				return err
+			}
+			count, size = count+1, size+entry.Content.Size()
 		}
-		if entry.Status != job.ItemSucceeded {
-			continue
-		}
-		if count := int64(len(answer.Data)); count == limit || size >= web.PageBytes {
-			answer.Next = new(fmt.Sprintf("%s%s/%s?skip=%d&limit=%d&after=%d", c.BaseURL(), path, j.ID, skip+count, limit, entry.Commit-1))
-			break
-		}
-		if err := entry.Load(); err != nil {
-			return err
-		}
-		answer.Data, size = append(answer.Data, documentOf(entry.Result, kept.Formats)), size+entry.Content.Size()
-	}
-	return web.Reply(c, answer)
+		return nil
+	})
 }
 
 // watch sends a "document" for each success, and a "catchup" with the status when that changes. The client stops at a final status.
@@ -78,16 +84,14 @@ func watch(c *web.Call, j job.Job) error {
 	// The key comes as the subprotocol, not as a cookie, so a page of another origin gains nothing by connecting.
 	socket, err := websocket.Accept(c.W, c.R, &websocket.AcceptOptions{Subprotocols: []string{c.Secret}, InsecureSkipVerify: true})
 	if err != nil {
-		return err
+		return nil // Accept has answered
 	}
 	defer socket.CloseNow() //nolint:errcheck // it has been closed, or is broken
-	ctx, done := c.StreamContext()
-	defer done()
-	ctx = socket.CloseRead(ctx)
+	ctx := socket.CloseRead(c.R.Context())
 
 	kept, _ := web.Own[own](&j, job.DialectFirecrawl)
 	var last job.Progress
-	err = c.Service.Follow(ctx, j, 0, func(entry batch.Entry) error {
+	err = c.Follow(ctx, j, 0, func(entry batch.Entry) error {
 		if err := entry.Load(); err != nil || entry.Status != job.ItemSucceeded {
 			return err
 		}
@@ -116,5 +120,8 @@ func send[T any](ctx context.Context, socket *websocket.Conn, kind string, data 
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	return socket.Write(ctx, websocket.MessageText, message)
+	if socket.Write(ctx, websocket.MessageText, message) != nil {
+		return context.Canceled // the client has gone, or has stopped reading
+	}
+	return nil
 }

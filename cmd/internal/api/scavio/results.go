@@ -70,7 +70,7 @@ type result struct {
 	URL           string          `json:"url"`
 	Status        job.Ending      `json:"status"`
 	StatusCode    *int            `json:"status_code"`
-	Content       *string         `json:"content"`
+	Content       *web.Text       `json:"content"`
 	ContentLength int             `json:"content_length"`
 	Truncated     bool            `json:"truncated"`
 	Error         *string         `json:"error"`
@@ -92,20 +92,21 @@ func show(c *web.Call) error {
 	if _, err := c.JobWithResults(); j.Expired {
 		return err
 	}
-	data, size := page{summary: summaryOf(&j, c.BaseURL()), Results: []result{}}, 0
-	next, err := c.Page(&j, limit, statuses, func(entry batch.Entry) (bool, error) {
-		err := entry.Load()
-		r := resultOf(entry.Result, &j, data.Format, withContent)
-		if data.Results = append(data.Results, r); r.Content != nil {
-			size += len(*r.Content)
-		}
-		return size >= web.PageBytes, err
-	})
-	if err != nil {
+	reply, size := answer[page]{Data: page{summary: summaryOf(&j, c.BaseURL()), Results: []result{}}}, 0
+	return web.ReplyWithList(c, &reply, "results", func(add func(result) error) error {
+		next, err := c.Page(&j, limit, statuses, func(entry batch.Entry) (bool, error) {
+			if err := entry.Load(); err != nil {
+				return false, err
+			}
+			r := resultOf(entry.Result, &j, reply.Data.Format, withContent)
+			if r.Content != nil {
+				size += len(*r.Content)
+			}
+			return size >= web.PageBytes, add(r)
+		})
+		reply.Data.NextCursor = web.Cursor(next)
 		return err
-	}
-	data.NextCursor = web.Cursor(next)
-	return web.Reply(c, answer[page]{Data: data})
+	})
 }
 
 func resultOf(r *job.Result, j *job.Job, format job.Format, withContent bool) result {
@@ -120,8 +121,8 @@ func resultOf(r *job.Result, j *job.Job, format job.Format, withContent bool) re
 		if part.Format == format && part.Kind == job.TextPart {
 			var content []byte
 			out.ContentLength = len(*part.Bytes)
-			if content, out.Truncated = web.Prefix(*part.Bytes, contentCap); withContent {
-				out.Content = web.Text(content)
+			if content, out.Truncated = web.Prefix(*part.Bytes, contentCap); withContent && content != nil {
+				out.Content = new(web.Text(content))
 			}
 		}
 	}

@@ -72,7 +72,7 @@ func submit(c *web.Call) error {
 	}
 	format, formatErr := web.OneOf("format", cmp.Or(r.Format, "markdown"), job.Markdown, job.HTML, job.Text)
 	mode, modeErr := web.OneOf("mode", cmp.Or(r.Mode, "normal"), "normal", "advanced", "ultra")
-	if err := cmp.Or(formatErr, modeErr); err != nil {
+	if err := cmp.Or(formatErr, modeErr, c.CheckCount(len(r.URLs))); err != nil {
 		return err
 	}
 	items, invalid := web.ValidItems(r.URLs)

@@ -1,7 +1,6 @@
 package scrapa
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/http"
 	"time"
@@ -21,9 +20,9 @@ type item struct {
 }
 
 type result struct {
-	Markdown *string         `json:"markdown,omitempty"`
-	HTML     *string         `json:"html,omitempty"`
-	Text     *string         `json:"text,omitempty"`
+	Markdown web.Text        `json:"markdown,omitzero"`
+	HTML     web.Text        `json:"html,omitzero"`
+	Text     web.Text        `json:"text,omitzero"`
 	Links    json.RawMessage `json:"links,omitempty"`
 	Status   int             `json:"status"`
 	FinalURL string          `json:"finalUrl"`
@@ -38,7 +37,7 @@ func itemOf(r *job.Result) item {
 	statuses := map[job.Ending]string{"": "queued", job.ItemSucceeded: "done", job.ItemFailed: "failed", job.ItemSkipped: "skipped", job.ItemCancelled: "skipped"}
 	it := item{URL: r.URL, Status: statuses[r.Status]}
 	if c := &r.Content; r.Status == job.ItemSucceeded {
-		it.Result = &result{web.Text(c.Markdown), web.Text(c.HTML), web.Text(c.Text), bytes.Clone(c.Links), r.HTTPStatus, r.FinalURL}
+		it.Result = &result{c.Markdown, c.HTML, c.Text, c.Links, r.HTTPStatus, r.FinalURL}
 	}
 	if r.Failure != nil {
 		it.Error = &failure{string(r.Failure.Code), r.Failure.Message}
@@ -46,21 +45,25 @@ func itemOf(r *job.Result) item {
 	return it
 }
 
-// items gives a page of them. A client may well step by 200, so only a very large one ends early.
-func items(c *web.Call, j job.Job, from int64) ([]item, error) {
-	page, size := []item{}, int64(0)
-	for entry, err := range c.Service.Entries(j, from, pageItems) {
-		if err == nil {
-			err = entry.Load()
+// replyWithItems never ends a page early, however large, since a client may well step by 200.
+func replyWithItems(c *web.Call, j job.Job, from int64) error {
+	page := answer[batchObject]{objectOf(&j)}
+	page.Data.Items = []item{}
+	return web.ReplyWithList(c, &page, "items", func(add func(item) error) error {
+		count := 0
+		for entry, err := range c.Service.Entries(j, from, pageItems) {
+			if err == nil {
+				err = entry.Load()
+			}
+			if err == nil {
+				err = add(itemOf(entry.Result))
+			}
+			if count++; err != nil || count == pageItems {
+				return err
+			}
 		}
-		if err != nil {
-			return nil, err
-		}
-		if page, size = append(page, itemOf(entry.Result)), size+entry.Content.Size(); len(page) == pageItems || size >= 16*web.PageBytes {
-			break
-		}
-	}
-	return page, nil
+		return nil
+	})
 }
 
 // Encode is the dialect's webhook.Encoder.

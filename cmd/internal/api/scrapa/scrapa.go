@@ -59,6 +59,9 @@ func order(c *web.Call) (o web.Order, err error) {
 	if err := web.Body(c, &r); err != nil {
 		return o, err
 	}
+	if err := c.CheckCount(len(r.URLs)); err != nil {
+		return o, err
+	}
 	// A job that stops at its limit would otherwise lose its results in the same moment.
 	o = web.Order{Dialect: job.DialectScrapa, Items: web.Items(r.URLs), Settings: c.Settings(), Metered: true, PlainWebhook: true,
 		StopAfter: lifetime, KeepAtLeast: lifetime, Keep: time.Hour}
@@ -173,13 +176,10 @@ func show(c *web.Call) error {
 	if err = cmp.Or(err, itemsErr, fromErr); err != nil {
 		return err
 	}
-	object := objectOf(&j)
 	if withItems {
-		if object.Items, err = items(c, j, from); err != nil {
-			return err
-		}
+		return replyWithItems(c, j, from)
 	}
-	return web.Reply(c, answer[batchObject]{object})
+	return web.Reply(c, answer[batchObject]{objectOf(&j)})
 }
 
 func cancel(c *web.Call) error {

@@ -27,15 +27,13 @@ func events(c *web.Call) error {
 		return web.Invalid("Last-Event-ID: want the id of an earlier event")
 	}
 	c.W.Header().Set("Content-Type", "text/event-stream")
-	ctx, done := c.StreamContext()
-	defer done()
 
 	shown := formOf(&j)
 	var buffer []byte
 	var last job.Job
 	var sentAt time.Time
-	return c.Service.Follow(ctx, j, after, func(entry batch.Entry) error {
-		if err := cmp.Or(ctx.Err(), entry.Load()); err != nil {
+	return c.Follow(c.R.Context(), j, after, func(entry batch.Entry) error {
+		if err := entry.Load(); err != nil {
 			return err
 		}
 		buffer = shown.appendLine(fmt.Appendf(buffer[:0], "id: %d\nevent: result\ndata: ", entry.Commit), entry.Result, new(itemCap))

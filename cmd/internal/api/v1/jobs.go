@@ -143,7 +143,7 @@ func appendItems(c *web.Call) error {
 	if err != nil {
 		return err
 	}
-	entries, err := takeList(m, false)
+	entries, err := takeList(c, m, false)
 	if err != nil {
 		return err
 	}

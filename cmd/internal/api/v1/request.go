@@ -54,6 +54,9 @@ var withoutEffect = []string{
 	"original_status", "parse_pdf", "premium_proxy", "proxy_country", "proxy_verify", "session_id", "stealth", "sticky_key", "wait_for_timeout",
 }
 
+// mostWarnings is more than the hosted API has such fields. A client can make up any number that start with screenshot_.
+const mostWarnings = 40
+
 // A translator puts the hosted API's fields in our words, and remembers those that it has dropped.
 type translator struct{ dropped map[string]bool }
 
@@ -71,7 +74,7 @@ func (t *translator) translate(m web.Members, formats []job.Format) error {
 	}
 	for key, value := range m {
 		if slices.Contains(withoutEffect, key) || strings.HasPrefix(key, "screenshot_") {
-			if delete(m, key); key != "cache" || string(value) != "false" {
+			if delete(m, key); (key != "cache" || string(value) != "false") && len(t.dropped) < mostWarnings {
 				t.dropped[fmt.Sprintf("%.40s", key)] = true
 			}
 		}
@@ -122,7 +125,7 @@ func addFormats(m web.Members, formats []job.Format) error {
 }
 
 // takeList removes the list from the body.
-func takeList(m web.Members, optional bool) (entries []json.RawMessage, err error) {
+func takeList(c *web.Call, m web.Members, optional bool) (entries []json.RawMessage, err error) {
 	var urls []json.RawMessage
 	hasURLs, urlsErr := web.Take(m, "urls", &urls)
 	hasItems, itemsErr := web.Take(m, "items", &entries)
@@ -132,7 +135,7 @@ func takeList(m web.Members, optional bool) (entries []json.RawMessage, err erro
 	case !hasURLs && !hasItems && !optional:
 		return nil, web.NewProblem(web.MissingParameter, "give urls or items")
 	}
-	return append(entries, urls...), cmp.Or(urlsErr, itemsErr)
+	return append(entries, urls...), cmp.Or(urlsErr, itemsErr, c.CheckCount(len(entries)+len(urls)))
 }
 
 // items reads the entries of a list, for a job with the given formats.
@@ -208,7 +211,7 @@ func batchOrder(c *web.Call) (web.Order, error) {
 	if err != nil {
 		return web.Order{}, err
 	}
-	entries, err := takeList(m, string(m["open"]) == "true")
+	entries, err := takeList(c, m, string(m["open"]) == "true")
 	if err != nil {
 		return web.Order{}, err
 	}

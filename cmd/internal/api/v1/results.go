@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/sheaf/sheaf/batch"
@@ -98,6 +99,9 @@ func mainPart(content *job.Content, preferred job.Format) *job.Part {
 	return &present[0]
 }
 
+// pages lends buffers. A page is whole before it is sent, since its cursor goes in the headers, and growing one costs more than filling it.
+var pages = sync.Pool{New: func() any { return new([]byte) }}
+
 func results(c *web.Call) error {
 	j, err := c.JobWithResults()
 	if err != nil {
@@ -112,7 +116,13 @@ func results(c *web.Call) error {
 		return err
 	}
 	shown, room := formOf(&j), pageCap
-	var page []byte
+	buffer := pages.Get().(*[]byte)
+	page := (*buffer)[:0]
+	defer func() {
+		if *buffer = page; cap(page) <= 2*web.PageBytes {
+			pages.Put(buffer)
+		}
+	}()
 	next, err := c.Page(&j, limit, statuses, func(entry batch.Entry) (bool, error) {
 		if err := entry.Load(); err != nil {
 			if shown.Content == "" {

@@ -1,15 +1,20 @@
 package v1
 
 import (
+	"cmp"
 	"crypto/rand"
 	"net/http"
 	"slices"
 	"time"
 
+	"github.com/sheaf/sheaf/batch"
 	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/batch/webhook"
 	"github.com/sheaf/sheaf/cmd/internal/api/web"
 )
+
+// mostEndpoints bounds a list that has no pages.
+const mostEndpoints = 100
 
 type endpointRequest struct {
 	URL    string          `json:"url"`
@@ -51,7 +56,10 @@ func createEndpoint(c *web.Call) error {
 	if err := c.Approve(&settings.Webhook, false); err != nil {
 		return err
 	}
-	endpoint, err := c.Service.CreateEndpoint(settings.Webhook)
+	if own, err := c.Service.Endpoints(c.Key.No); err != nil || len(own) >= mostEndpoints {
+		return cmp.Or[error](err, web.NewProblem(web.Conflict, "a key can have %d webhook endpoints; delete one first", mostEndpoints))
+	}
+	endpoint, err := c.Service.CreateEndpoint(c.Key.No, settings.Webhook)
 	if err != nil {
 		return err
 	}
@@ -61,7 +69,7 @@ func createEndpoint(c *web.Call) error {
 }
 
 func listEndpoints(c *web.Call) error {
-	endpoints, err := c.Service.Endpoints()
+	endpoints, err := c.Service.Endpoints(c.Owner())
 	if err != nil {
 		return err
 	}
@@ -73,7 +81,7 @@ func listEndpoints(c *web.Call) error {
 }
 
 func findEndpoint(c *web.Call, id string) (job.Endpoint, error) {
-	endpoints, err := c.Service.Endpoints()
+	endpoints, err := c.Service.Endpoints(c.Owner())
 	if i := slices.IndexFunc(endpoints, func(e job.Endpoint) bool { return e.ID == id }); i >= 0 {
 		return endpoints[i], err
 	} else if err == nil {
@@ -126,15 +134,20 @@ func testEndpoint(c *web.Call, courier *webhook.Courier) error {
 }
 
 func listDeliveries(c *web.Call) error {
-	endpointID := c.R.PathValue("id")
+	choice := batch.EventChoice{Endpoint: c.R.PathValue("id"), Key: c.Owner()}
 	limit, before, err := c.Backwards()
-	if err == nil && endpointID != "" {
-		_, err = findEndpoint(c, endpointID)
+	if err == nil && choice.Endpoint != "" {
+		_, err = findEndpoint(c, choice.Endpoint)
+	}
+	if id := c.R.URL.Query().Get("job"); err == nil && id != "" {
+		var j job.Job
+		j, err = c.JobByID(id)
+		choice.JobNo = j.No
 	}
 	if err != nil {
 		return err
 	}
-	events, err := c.Service.Events(c.R.URL.Query().Get("job"), endpointID, before, limit+1)
+	events, err := c.Service.Events(choice, before, limit+1)
 	if err != nil {
 		return err
 	}

@@ -61,15 +61,6 @@ func Decode[T any](m Members, into *T) error {
 	return nil
 }
 
-// Body reads the call's body into a struct, as Decode does.
-func Body[T any](c *Call, into *T) error {
-	members, err := c.Members()
-	if err != nil {
-		return err
-	}
-	return Decode(members, into)
-}
-
 // OneOf checks a field's value.
 func OneOf[T ~string](name, text string, choices ...T) (T, error) {
 	if !slices.Contains(choices, T(text)) {

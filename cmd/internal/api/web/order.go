@@ -38,7 +38,10 @@ func (c *Call) Settings() job.Settings {
 	return settings
 }
 
-const unsetKeep = job.Forever - 1
+const (
+	unsetKeep            = job.Forever - 1
+	mostIdempotencyBytes = 255
+)
 
 // Own gives what the job's Order held as Own, if the job is of this dialect.
 func Own[T any](j *job.Job, dialect job.Dialect) (own T, found bool) {
@@ -75,11 +78,16 @@ func (c *Call) policy() job.Policy {
 	return job.Remote
 }
 
-// input holds items to the limits of one call, and to the server's address policy.
-func (c *Call) input(items []job.Item) (batch.Input, error) {
-	if len(items) > c.Limits.Items {
-		return batch.Input{}, Invalid("there are %d items, and one call takes at most %d", len(items), c.Limits.Items)
+// CheckCount refuses a list that is too long for one call. Dialects call it before they read any entry.
+func (c *Call) CheckCount(entries int) error {
+	if entries > c.Limits.Items {
+		return Invalid("there are %d items, and one call takes at most %d", entries, c.Limits.Items)
 	}
+	return nil
+}
+
+// input holds items to the limit on their settings, and to the server's address policy.
+func (c *Call) input(items []job.Item) (batch.Input, error) {
 	for i := range items {
 		item := &items[i]
 		item.Policy, item.Place = c.policy(), job.Place{Source: "Item " + strconv.Itoa(i)}
@@ -96,8 +104,13 @@ func (c *Call) Draft(o Order) (*batch.Draft, error) {
 	if len(o.Items) == 0 && !settings.Open {
 		return nil, Invalid("the list of URLs is empty")
 	}
-	if encoded, err := json.Marshal(settings); err != nil || len(encoded) > c.Limits.JobSettingsBytes {
-		return nil, cmp.Or(err, Invalid("the job's settings are larger than %d bytes", c.Limits.JobSettingsBytes))
+	// Both are read and written again with every commit.
+	encoded, settingsErr := json.Marshal(settings)
+	own, ownErr := json.Marshal(o.Own)
+	if err := cmp.Or(settingsErr, ownErr, c.mayCompareWith(settings.Since)); err != nil {
+		return nil, err
+	} else if len(encoded)+len(own) > c.Limits.JobSettingsBytes {
+		return nil, Invalid("the job's settings are larger than %d bytes", c.Limits.JobSettingsBytes)
 	}
 	if most := c.Limits.Concurrency; settings.Concurrency > most {
 		o.Warnings = append(o.Warnings, fmt.Sprintf("concurrency was lowered from %d to the server's limit of %d", settings.Concurrency, most))
@@ -111,7 +124,7 @@ func (c *Call) Draft(o Order) (*batch.Draft, error) {
 			settings.Webhook.Secret = ""
 		}
 	}
-	now, terms := time.Now(), job.Terms{Dialect: o.Dialect, Key: c.Key.No, Metered: o.Metered && c.Key.Allowance > 0, BaseURL: c.BaseURL()}
+	now, terms := time.Now(), job.Terms{Dialect: o.Dialect, Key: c.Key.No, Metered: o.Metered && c.Key.Allowance > 0, BaseURL: c.BaseURL(), Own: own}
 	switch {
 	case settings.Keep != unsetKeep:
 	case c.Keep != nil:
@@ -122,14 +135,13 @@ func (c *Call) Draft(o Order) (*batch.Draft, error) {
 	if o.StopAfter > 0 {
 		terms.StopAt = now.Add(o.StopAfter)
 	}
-	if key := cmp.Or(c.R.Header.Get("Idempotency-Key"), c.R.Header.Get("X-Idempotency-Key")); key != "" {
+	if key := cmp.Or(c.R.Header.Get("Idempotency-Key"), c.R.Header.Get("X-Idempotency-Key")); len(key) > mostIdempotencyBytes {
+		return nil, Invalid("Idempotency-Key: it is longer than %d bytes", mostIdempotencyBytes)
+	} else if key != "" {
 		terms.Idempotency = fmt.Sprintf("%d %s %q", c.Key.No, o.Dialect, key)
 	}
 	input, err := c.input(o.Items)
 	if err != nil {
-		return nil, err
-	}
-	if terms.Own, err = json.Marshal(o.Own); err != nil {
 		return nil, err
 	}
 	draft, err := batch.Check(input, *settings)
@@ -152,14 +164,6 @@ func (c *Call) Submit(o Order) (job.Job, error) {
 	j, err := c.Service.Submit(draft, job.Destination{})
 	c.ShowCredits(0)
 	return j, err
-}
-
-// MaySpendOn refuses to give a job more work if another key would pay for it, or if nobody would be held to this key's limits.
-func (c *Call) MaySpendOn(j *job.Job) error {
-	if j.Terms.Key != c.Key.No && (j.Terms.Key != 0 || c.Key.KeyLimits != job.KeyLimits{}) {
-		return NewProblem(InsufficientScope, "job %s was not made with this key, so this key cannot give it more work", j.ID)
-	}
-	return nil
 }
 
 // Append adds items to a job. With reopen, the job need not be open.

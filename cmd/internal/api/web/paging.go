@@ -1,8 +1,6 @@
 package web
 
 import (
-	"context"
-	"math"
 	"slices"
 	"strconv"
 	"unicode/utf8"
@@ -59,34 +57,15 @@ func (c *Call) Jobs() (jobs []job.Job, next *int64, err error) {
 	}
 	if c.OnlyJob != "" {
 		j, err := c.Service.Job(c.OnlyJob)
-		if err != nil || status != "" && j.Status != status {
+		if err != nil || !c.sees(&j) || status != "" && j.Status != status {
 			return nil, nil, err
 		}
 		return []job.Job{j}, nil, nil
 	}
-	if jobs, err = c.Service.JobsBefore(status, before, limit+1); len(jobs) > limit {
+	if jobs, err = c.Service.JobsOfKey(c.Owner(), status, before, limit+1); len(jobs) > limit {
 		return jobs[:limit], &jobs[limit-1].No, err
 	}
 	return jobs, nil, err
-}
-
-// Backwards reads the limit and the cursor of a list that goes from the newest to the oldest.
-func (c *Call) Backwards() (limit int, before int64, err error) {
-	n, err := c.Number("limit", 50, 1, 500)
-	if err == nil {
-		before, err = c.Number("cursor", math.MaxInt64, 0, math.MaxInt64)
-	}
-	return int(n), before, err
-}
-
-// StreamContext ends with the call, or when the server shuts down.
-func (c *Call) StreamContext() (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(c.R.Context())
-	stop := context.AfterFunc(c.Ending, cancel)
-	return ctx, func() {
-		stop()
-		cancel()
-	}
 }
 
 // Prefix cuts text to at most limit bytes, between characters.
@@ -106,12 +85,4 @@ func Cursor(next *int64) *string {
 		return nil
 	}
 	return new(strconv.FormatInt(*next, 10))
-}
-
-// Text copies a part of a result, which does not outlast its entry. It is nil for an absent part.
-func Text(part []byte) *string {
-	if part == nil {
-		return nil
-	}
-	return new(string(part))
 }

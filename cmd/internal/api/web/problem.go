@@ -95,6 +95,8 @@ func ProblemOf(err error) *Problem {
 		return NewProblem(InvalidParameter, "%v", err)
 	case state, errors.Is(err, batch.ErrBusy):
 		return NewProblem(Conflict, "%v", err)
+	case errors.Is(err, batch.ErrNoKey):
+		return NewProblem(InvalidKey, "the key is unknown or revoked")
 	case errors.Is(err, batch.ErrNoJob):
 		return NewProblem(NotFound, "there is no such job")
 	}
