@@ -31,11 +31,19 @@ func (s *Store) keysWhere(condition string, args ...any) (keys []job.Key, err er
 	return keys, err
 }
 
-// CreateKey stores k under the hash of its secret, and sets its number.
+// execSynced is for a change to keys and secrets, which a power cut must not undo once anyone has been told of it.
+func (s *Store) execSynced(query string, args ...any) error {
+	if err := s.exec(query, args...); err != nil {
+		return err
+	}
+	return s.Sync()
+}
+
+// CreateKey stores k under the hash of its secret.
 func (s *Store) CreateKey(k *job.Key, secret string) error {
 	hash := sha256.Sum256([]byte(secret))
-	return s.wrap(s.writer.QueryRow("INSERT INTO api_keys (name, hash, scopes, limits, created_at) VALUES (?, ?, ?, ?, ?) RETURNING no",
-		k.Name, hash[:], asJSON(&k.Scopes), asJSON(&k.KeyLimits), instant{&k.CreatedAt}).Scan(&k.No))
+	return s.execSynced("INSERT INTO api_keys (name, hash, scopes, limits, created_at) VALUES (?, ?, ?, ?, ?)",
+		k.Name, hash[:], asJSON(&k.Scopes), asJSON(&k.KeyLimits), instant{&k.CreatedAt})
 }
 
 // Keys lists the keys, revoked ones too.
@@ -56,7 +64,7 @@ func (s *Store) KeyOf(secret string) (job.Key, error) {
 
 // RevokeKey makes a key useless. Its jobs go on.
 func (s *Store) RevokeKey(no int64) error {
-	return s.exec("UPDATE api_keys SET revoked_at = coalesce(revoked_at, ?) WHERE no = ?", time.Now().UnixMilli(), no)
+	return s.execSynced("UPDATE api_keys SET revoked_at = coalesce(revoked_at, ?) WHERE no = ?", time.Now().UnixMilli(), no)
 }
 
 // Draw adds between least and most to what a job holds of its key's allowance, or nothing, and returns how much.
