@@ -42,15 +42,17 @@ const bodyMemory = 256 << 20
 func (e *engine) request(w *work) {
 	r := w.run
 	step, err := e.step(w)
-	outcome := schedule.Outcome{Contact: step.Contact, Failure: step.Failure, RetryAfter: step.RetryAfter, CrawlDelay: step.CrawlDelay}
+	outcome := schedule.Outcome{Job: r.no, Contact: step.Contact, Failure: step.Failure, RetryAfter: step.RetryAfter, CrawlDelay: step.CrawlDelay}
 	if step.Free && w.plan != nil {
 		outcome.FreeTries = len(w.plan.settings.Proxy)
 	}
 	w.response, w.underWay = step.Response, step.More
 	if step.More {
-		outcome.NextHost = w.attempt.URL().Host
+		outcome.NextHost, outcome.Served = w.attempt.URL().Host, w.attempt.Previous()
+	} else if step.Response != nil && step.Failure == nil {
+		outcome.Served = step.Response.URL
 	}
-	if err == nil && step.Contact != job.Answered && step.Contact != job.NoContact {
+	if err == nil && step.Failure != nil && step.Contact != job.Answered {
 		outcome.HostKnown, err = e.store.HostAnswered(r.no, w.task.Host())
 	}
 	e.post(func(now time.Time) { r.requested(now, w, outcome, err) })
@@ -59,7 +61,7 @@ func (e *engine) request(w *work) {
 func (e *engine) step(w *work) (fetcher.Step, error) {
 	r, item := w.run, &w.task.Item
 	if w.task.Kind == schedule.Probe {
-		return w.attempt.Probe(r.requests, w.task.LastGood, w.task.Thorough)
+		return w.attempt.Probe(r.requests, w.task.LastGood)
 	}
 	if w.underWay && w.engine == job.EngineFetch {
 		return w.attempt.Step(r.requests)

@@ -58,6 +58,7 @@ type Attempt struct {
 	fetcher   *Fetcher
 	request   Request
 	url       job.URL
+	previous  job.URL // before the last redirect
 	reach     Reach
 	public    bool
 	post      *post // nil unless the method is POST
@@ -77,6 +78,9 @@ func (f *Fetcher) Begin(request Request) *Attempt {
 
 // URL is the one that the next request, or the last, is for.
 func (a *Attempt) URL() job.URL { return a.url }
+
+// Previous is the URL that gave the last redirect.
+func (a *Attempt) Previous() job.URL { return a.previous }
 
 // Spent is the time that the attempt's requests have taken.
 func (a *Attempt) Spent() time.Duration { return a.spent }
@@ -104,33 +108,6 @@ func (a *Attempt) Finish(ctx context.Context) (Step, error) {
 			return step, err
 		}
 	}
-}
-
-// Probe finds out whether the host on which the attempt failed is alive. It asks for the headers of robots.txt, which no
-// site minds, and failing that for lastGood, a URL that the host has served, or "". A front server can give robots.txt
-// while the site behind it is down, so with thorough it goes by lastGood alone.
-func (a *Attempt) Probe(ctx context.Context, lastGood string, thorough bool) (step Step, err error) {
-	targets := []job.URL{robotsURL(a.url)}
-	good, invalid := job.ParseURL(lastGood)
-	if invalid == nil && thorough {
-		targets[0] = good
-	} else if invalid == nil {
-		targets = append(targets, good)
-	}
-	for _, target := range targets {
-		probe := a.fetcher.Begin(a.request)
-		if probe.url, probe.reach = target, a.reach; target != good {
-			probe.method = http.MethodHead
-		}
-		if step, err = probe.send(ctx); err != nil {
-			return step, err
-		}
-		step.Response.Release()
-		if step.Contact != job.Silent && step.Contact != job.Unavailable && step.Contact != job.Erring {
-			break
-		}
-	}
-	return Step{Contact: step.Contact, Failure: step.Failure, Free: step.Free, RetryAfter: step.RetryAfter}, nil
 }
 
 func isRedirect(response *http.Response) bool {
@@ -171,7 +148,7 @@ func (a *Attempt) moveTo(target job.URL) {
 	if target.Origin() != a.url.Origin() {
 		a.robots = nil
 	}
-	a.url = target
+	a.url, a.previous = target, a.url
 }
 
 // escapeStrayBytes keeps a Location in a legacy encoding as the bytes that the site sent.

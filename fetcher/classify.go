@@ -4,33 +4,15 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/sheaf/sheaf/batch/job"
 )
-
-// An ownError is trouble on this machine, which says nothing about a URL.
-type ownError struct{ error }
-
-func (e ownError) Unwrap() error { return e.error }
-
-// ownTrouble gives the error that must stop the run, if err is one.
-func ownTrouble(err error) error {
-	if own, ok := errors.AsType[ownError](err); ok {
-		return own.error
-	}
-	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
-		return fmt.Errorf("%w; raise the limit with \"ulimit -n\", or lower --concurrency", err)
-	}
-	return nil
-}
 
 // classify gives the verdict on a request to host that ended in err. expired says that its time had run out.
 func classify(err error, host string, expired bool, timeout job.Duration) Step {

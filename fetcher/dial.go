@@ -2,24 +2,45 @@ package fetcher
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/netip"
 	"slices"
+	"sync/atomic"
+	"syscall"
 	"time"
 )
 
 // headStart is how long one address has before the next is tried beside it (RFC 8305).
 const headStart = 250 * time.Millisecond
 
-// deadlineKey carries an attempt's deadline to its dial, from which net/http strips the context's own.
-type deadlineKey struct{}
+// maxDials bounds the connections that one request makes. Left to itself, net/http connects again and again, with no pause,
+// to a server that answers each request with GOAWAY.
+const maxDials = 4
+
+var errTooManyDials = errors.New("it closes every connection without taking the request")
+
+// A dialBudget goes from a request to its dials, from which net/http strips the context's own deadline.
+type dialBudget struct {
+	deadline time.Time
+	dials    atomic.Int32
+}
+
+type budgetKey struct{}
+
+func withDialBudget(parent context.Context, deadline time.Time) context.Context {
+	return context.WithValue(parent, budgetKey{}, &dialBudget{deadline: deadline})
+}
 
 // dial connects to one of the host's addresses that are within reach. The address that it checks is the one that
 // it dials, so a name cannot change its answer in between.
 func (f *Fetcher) dial(ctx context.Context, address string, reach Reach) (net.Conn, error) {
-	if deadline, ok := ctx.Value(deadlineKey{}).(time.Time); ok {
+	if budget, ok := ctx.Value(budgetKey{}).(*dialBudget); ok {
+		if budget.dials.Add(1) > maxDials {
+			return nil, errTooManyDials
+		}
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, deadline)
+		ctx, cancel = context.WithDeadline(ctx, budget.deadline)
 		defer cancel()
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -39,7 +60,11 @@ func (f *Fetcher) dial(ctx context.Context, address string, reach Reach) (net.Co
 		needs, _ := span(addrs)
 		return nil, &blockedError{name, needs}
 	}
-	return race(ctx, alternateFamilies(allowed), port)
+	conn, err := race(ctx, alternateFamilies(allowed), port)
+	if err != nil {
+		return nil, err
+	}
+	return f.count(conn), nil
 }
 
 // alternateFamilies puts an address of the other family second, so that broken IPv6 costs one head start.
@@ -84,7 +109,10 @@ func race(ctx context.Context, addrs []netip.Addr, port string) (net.Conn, error
 			if result.err == nil {
 				return result.conn, nil
 			}
-			running, lastErr = running-1, result.err
+			// Trouble of our own counts most, and a missing route least: many machines have none for IPv6.
+			if running--; lastErr == nil || OwnTrouble(lastErr) == nil && !errors.Is(result.err, syscall.ENETUNREACH) {
+				lastErr = result.err
+			}
 		case <-next:
 		case <-ctx.Done():
 			return nil, ctx.Err()

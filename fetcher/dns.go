@@ -2,6 +2,7 @@ package fetcher
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/netip"
 	"strings"
@@ -27,6 +28,7 @@ type resolver struct {
 	known   cache[resolved]
 	flights singleflight.Group
 	slots   *semaphore.Weighted
+	found   witnesses[string]
 }
 
 type resolved struct {
@@ -71,16 +73,33 @@ func (r *resolver) ask(name string) ([]netip.Addr, error) {
 	defer r.slots.Release(1)
 	ctx, cancel := context.WithTimeout(r.closing, lookupTimeout)
 	defer cancel()
+	started := time.Now()
 	addrs, err := r.lookup(ctx, name)
+	if err == nil && len(addrs) == 0 {
+		err = &net.DNSError{Name: name, Err: "no address", IsNotFound: true}
+	}
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		if _, foundBefore := r.known.get(name); foundBefore {
+			err = &net.DNSError{Name: name, Err: dns.Err} // some systems deny every name while they have no network
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
-	if len(addrs) == 0 {
-		return nil, &net.DNSError{Name: name, Err: "no address", IsNotFound: true}
-	}
+	r.found.worked(name, started)
 	for i := range addrs {
 		addrs[i] = addrs[i].Unmap()
 	}
 	r.known.put(name, resolved{addrs, time.Now()}, len(name)+24*len(addrs))
 	return addrs, nil
+}
+
+// isDown reports whether a look-up of name, which started at the given time, failed because no name can be looked up.
+// Hosts whose addresses are cached still answer then.
+func (r *resolver) isDown(ctx context.Context, name string, started time.Time) bool {
+	return r.found.allDown(ctx, started, question[string]{
+		grace:   witnessGrace,
+		suspect: func(other string) bool { return other == name },
+		works:   func(other string) bool { _, err := r.ask(other); return err == nil },
+	})
 }

@@ -80,7 +80,7 @@ func (e Exit) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	request = request.WithContext(context.WithValue(request.Context(), deadlineKey{}, a.dialDeadline()))
+	request = request.WithContext(withDialBudget(request.Context(), a.dialDeadline()))
 	request.URL = a.wireURL()
 	answer, err := transport.RoundTrip(request)
 	if err == nil && answer.StatusCode == http.StatusProxyAuthRequired {

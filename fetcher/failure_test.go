@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
+	"net/netip"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -118,5 +122,39 @@ func TestRetryAfterIsReadAsSecondsOrADate(t *testing.T) {
 		if got := retryAfter(http.Header{"Retry-After": {c.value}, "Date": {c.date}}, now); got != c.want {
 			t.Errorf("%q: got %v, want %v", c.value, got, c.want)
 		}
+	}
+}
+
+func TestANameThatHasResolvedIsNotTakenForMissing(t *testing.T) {
+	r := newRig(t)
+	r.dns.known.put("gone.invalid", resolved{at: time.Now().Add(-time.Hour)}, 0)
+	if step := expect(r, "http://gone.invalid", job.CodeDNSFailed); !step.Failure.Retryable {
+		t.Errorf("got %v", step.Failure)
+	}
+}
+
+func TestAMachineWithNoIPv6HasNotRunOutOfPorts(t *testing.T) {
+	for address, own := range map[string]bool{"127.0.0.1:80": true, "[::1]:80": false, "127.0.0.1:0": false} {
+		err := &net.OpError{Op: "dial", Addr: net.TCPAddrFromAddrPort(netip.MustParseAddrPort(address)), Err: syscall.EADDRNOTAVAIL}
+		if got := OwnTrouble(err); (got != nil) != own {
+			t.Errorf("%s: got %v", address, got)
+		}
+	}
+}
+
+func TestAnOutageBeyondAProxyIsToldFromADeadHost(t *testing.T) {
+	r := newRig(t)
+	var cutOff atomic.Bool
+	r.settings.Proxy = []string{r.serve(func(w http.ResponseWriter, req *http.Request) {
+		if cutOff.Load() || req.Method == http.MethodConnect {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+	}).URL}
+	expect(r, "http://witness.test", "")
+	for _, want := range []job.Contact{job.Unreachable, job.Offline} {
+		if got := expect(r, "https://dead.test", job.CodeConnectionFailed).Contact; got != want {
+			t.Errorf("got %v, want %v", got, want)
+		}
+		cutOff.Store(true)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/sheaf/sheaf/batch/job"
@@ -21,50 +20,41 @@ const (
 func (a *Attempt) send(parent context.Context) (Step, error) {
 	settings, from, started := a.request.Settings, a.url, time.Now()
 	deadline := started.Add(time.Duration(settings.Timeout) - a.spent)
-	ctx, cancel := context.WithDeadline(context.WithValue(parent, deadlineKey{}, deadline), deadline)
+	ctx, cancel := context.WithDeadline(withDialBudget(parent, deadline), deadline)
 	defer cancel()
 
 	step, err := a.exchange(ctx, cancel)
 	a.spent += time.Since(started)
-	if err != nil {
-		if err := cmp.Or(parent.Err(), ownTrouble(err)); err != nil {
-			return Step{}, err
+	if err == nil {
+		if step.Contact != job.Unavailable { // which may be a proxy's word for a network that has gone
+			a.fetcher.network.worked(witness{from.Scheme, from.Host, a.proxy, a.request.Reach, a.request.Remote}, started)
 		}
-		if a.proxy != nil {
-			if failure := proxyFailure(a.proxy, err); failure != nil {
-				return a.fetcher.proxies.blame(a.proxy, settings.Proxy, failure), nil
+		return step, nil
+	}
+	if err := cmp.Or(parent.Err(), OwnTrouble(err)); err != nil {
+		return Step{}, err
+	}
+	if a.proxy != nil {
+		if failure := proxyFailure(a.proxy, err); failure != nil {
+			if step = a.fetcher.proxies.blame(a.proxy, settings.Proxy, failure); !step.Free && a.fetcher.neverReached(err) {
+				step.Contact = job.Offline
 			}
-		}
-		headers := step
-		step = classify(err, from.Host, ctx.Err() != nil, settings.Timeout)
-		if step.Response = headers.Response; step.Response != nil && !step.Failure.Retryable {
-			step.Contact = headers.Contact // the page is too large, and the host is fine
-		}
-		if len(settings.Proxy) > 1 && step.Response == nil && step.Contact != job.NoContact && a.fetcher.proxies.mute(a.proxy) {
-			failure := job.FailForNow(job.CodeProxyUnreachable, "nothing comes through the proxy %s", a.proxy.address())
-			return a.fetcher.proxies.blame(a.proxy, settings.Proxy, failure), nil
+			return step, nil
 		}
 	}
-	switch address := a.dialledAddress(from); {
-	case step.Contact.IsAnswer():
-		a.fetcher.network.answered(address, started)
-	case step.Contact != job.NoContact && a.fetcher.offline(parent, address, started):
+	headers := step
+	step = classify(err, from.Host, ctx.Err() != nil, settings.Timeout)
+	if step.Response = headers.Response; step.Response != nil && !step.Failure.Retryable {
+		step.Contact = headers.Contact // the page is too large, and the host is fine
+	}
+	if len(settings.Proxy) > 1 && step.Response == nil && step.Contact != job.NoContact && a.fetcher.proxies.mute(a.proxy) {
+		failure := job.FailForNow(job.CodeProxyUnreachable, "nothing comes through the proxy %s", a.proxy.address())
+		return a.fetcher.proxies.blame(a.proxy, settings.Proxy, failure), nil
+	}
+	if (step.Contact == job.Silent || step.Contact == job.Unreachable) && a.offline(parent, from, started, step.Contact, err) {
 		step.Contact = job.Offline
 	}
 	return step, nil
-}
-
-// dialledAddress is the host and port that a request for u connects to.
-func (a *Attempt) dialledAddress(u job.URL) string {
-	switch {
-	case a.proxy != nil:
-		return a.proxy.address()
-	case strings.LastIndexByte(u.Host, ':') > strings.LastIndexByte(u.Host, ']'):
-		return u.Host
-	case u.Scheme == "https":
-		return u.Host + ":443"
-	}
-	return u.Host + ":80"
 }
 
 // exchange sends the request and reads its answer. If the body fails, the step stands beside the error.

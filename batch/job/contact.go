@@ -12,7 +12,7 @@ const (
 	Unavailable                // 502, 503 or 504
 	Silent                     // a timeout or a broken connection, which one URL can cause
 	Unreachable                // no connection could be made, whatever the URL
-	Offline                    // no answer, and hosts that answered before cannot be reached either
+	Offline                    // no answer, and the signs are that no other host can be reached either
 )
 
 // IsAnswer reports whether the host sent a status line.

@@ -8,49 +8,67 @@ import (
 )
 
 const (
-	// patience is how long a host that has answered, or the whole network, is waited for.
+	// patience is how long a host that has served a page, or a network that has worked, is waited for.
 	// The clock stands still while the machine sleeps.
 	patience = 10 * time.Minute
-	// longestRest is the longest Retry-After that is waited out. Quotas are often counted by the quarter hour.
-	longestRest = 15*time.Minute + time.Second
+	// A host that has given nothing but 429 or 5xx is given up after this long: many quotas are by the minute.
+	strangerPatience = time.Minute
 	// A host that has never answered is given up after this many rounds of silence, or the job's max_attempts.
 	leastSilentRounds = 3
-	// A host that has never answered anything but 429 is given up after this long: many quotas are by the minute.
-	strangerPatience = time.Minute
-	// After this many failures with no answer between them, a probe asks whether the host is to blame.
+	// After this many failures with no page between them, a probe asks whether the host is to blame.
 	// It takes more for 5xx, which a few broken URLs in a row often give.
 	silentStreak, failedItemsInARow = 3, 8
 
 	longestProbeGap = 5 * time.Second
 )
 
-// health is what a host's answers, and the lack of them, have shown.
+// health is what a host's answers, and the lack of them, have shown. Here a page is any answer but 429, 500,
+// 502 to 504 and those that a front server gives by itself: robots.txt, and a redirect within the host.
 type health struct {
-	served   int    // answers other than 429, 500 and 502 to 504
-	known    bool   // it has given one, perhaps to an earlier process
-	heard    bool   // it has given any answer at all
-	lastGood string // a URL that it has served
+	served   int  // pages
+	known    bool // it has served one, perhaps to an earlier process
+	heard    bool // it has given any answer at all
+	lastGood []goodPage
 
-	streak      int // failures since its last answer
-	failedItems int // how many items those were, leaving out answers for robots.txt
+	streak      int // failures since its last page
+	failedItems int // how many items those were, since the last probe that went well
 
 	// A round is the failure of a request that started after the last round was counted.
 	roundAt                       time.Time
 	silentRounds, throttledRounds int
 	throttledSince                time.Time
 
-	wantsProbe, probing bool
+	wantsProbe, probing bool // wantsProbe holds all other requests back
 	downSince           time.Time
 	failedProbes        int
 }
 
-func (h *host) hasHeld() bool {
-	for _, l := range h.lanes {
-		if len(l.held) > 0 {
-			return true
+// A goodPage is one that a probe may ask for again. Each job has its own, since a URL can be a secret.
+type goodPage struct {
+	job int64
+	url job.URL
+}
+
+func (h *host) remember(jobNo int64, u job.URL) {
+	const mostJobs = 8
+	for i := range h.lastGood {
+		if h.lastGood[i].job == jobNo {
+			h.lastGood[i].url = u
+			return
 		}
 	}
-	return false
+	h.lastGood = append(h.lastGood[max(0, len(h.lastGood)+1-mostJobs):], goodPage{jobNo, u})
+}
+
+func (h *host) recall(jobNo int64) job.URL {
+	if i := slices.IndexFunc(h.lastGood, func(page goodPage) bool { return page.job == jobNo }); i >= 0 {
+		return h.lastGood[i].url
+	}
+	return job.URL{}
+}
+
+func (h *host) hasHeld() bool {
+	return slices.ContainsFunc(h.lanes, func(l *lane) bool { return len(l.held) > 0 })
 }
 
 // newRound reports whether t's failure starts a round, and if so notes that.
@@ -62,57 +80,71 @@ func (h *host) newRound(now time.Time, t *Task) bool {
 	return true
 }
 
-// noteAnswer takes in an answer that shows the host at work.
-func (h *host) noteAnswer(t *Task) {
-	h.served, h.known = h.served+1, true
-	if t.at == t.home {
-		h.lastGood = t.Item.URL
-	}
-	h.streak, h.failedItems, h.throttledRounds = 0, 0, 0
-	if t.startedAt.After(h.downSince) {
-		h.downSince, h.failedProbes = time.Time{}, 0
-	}
+// noteAnswer takes in an answer that is neither a refusal nor a sign of an outage.
+func (s *Scheduler) noteAnswer(now time.Time, t *Task, o *Outcome) {
+	h := t.at.host
+	h.answers++
 	h.window = max(h.window, min(h.window+1, t.at.queue.limits.PerHost))
 	if t.startedAt.After(h.cutAt) {
 		h.speedUp()
 	}
-	for _, l := range h.lanes {
-		// Each 429 makes an item wait for more answers, so that it is not always the one that meets the limit.
-		due := func(t *Task) bool { return h.served-t.servedThen >= 2<<(3*max(0, t.freebies-1)) }
-		if i := slices.IndexFunc(l.parked, due); i >= 0 {
-			l.again, l.parked = append(l.again, l.parked[i]), slices.Concat(l.parked[:i], l.parked[i+1:])
-		}
+	if o.NextHost == h.name {
+		return
 	}
+	s.network.notePage(t.startedAt)
+	h.served, h.known, h.throttledRounds = h.served+1, true, 0
+	if t.refusals > 0 {
+		h.hasLimit, h.picky = true, 0
+	}
+	if o.Served.Host == h.name {
+		h.remember(o.Job, o.Served)
+	}
+	h.streak, h.failedItems = 0, 0
+	if !t.startedAt.Before(h.downSince) {
+		s.release(now, t)
+	}
+	h.unpark()
 }
 
-// noteThrottle takes in a 429: the host rests, and is then asked more slowly.
-func (s *Scheduler) noteThrottle(now time.Time, t *Task, retryAfter time.Duration) {
-	h, repeat := t.at.host, t.servedThen > 0
-	if !repeat {
-		t.rateBefore = slowestRate // unless it causes a cut, there is none to undo
+// doubts takes in a failure that may be the host's, and reports whether to hold its task until that is known.
+func (q *Queue) doubts(now time.Time, t *Task, o *Outcome) bool {
+	s, h := q.scheduler, t.at.host
+	if h.streak++; t.Attempts == 0 {
+		h.failedItems++
 	}
-	if h.newRound(now, t) {
-		if h.throttledRounds++; h.throttledRounds == 1 {
-			h.throttledSince = now
-			if !repeat {
-				t.rateBefore = h.rate
-				h.cut(now, t.lastSecond, h.served, retryAfter)
-				h.window = max(1, h.window/2)
-			}
-		}
+	left := q.limits.MaxAttempts - t.Attempts - 1
+	if !o.Failure.Retryable {
+		left = 0
 	}
-	// A URL that is refused a third time, while others were served at a slower pace, is refused for its own sake.
-	if t.freebies >= 2 && h.served > t.servedThen {
-		h.restore(t.rateBefore)
-		t.rateBefore = slowestRate
+	switch {
+	case h.wantsProbe:
+	case !h.downSince.IsZero():
+		h.wantsProbe = true
+		h.rest(now.Add(s.delay(h.failedProbes, longestProbeGap)))
+	case o.Contact == job.Offline && s.network.isAwaited(now):
+		h.wantsProbe = true
+		s.noteDown(now, h)
+	case h.known && left == 0 && h.streak > 1:
+		h.wantsProbe = true
+	case o.Contact.IsAnswer():
+		h.wantsProbe = h.failedItems >= failedItemsInARow
+	case h.known:
+		h.wantsProbe = o.Contact == job.Unreachable || h.streak >= silentStreak
+	case !h.heard:
+		s.noteStrangerSilent(now, t, o.Failure)
+		// Before a stranger's other items are given up, a probe makes sure that it is not only these URLs that hang.
+		h.wantsProbe = h.silentRounds+1 == q.silentRounds() && o.Contact == job.Silent && t.at.unstarted() > 0
 	}
-	if retryAfter == 0 {
-		h.rest(now.Add(s.delay(h.throttledRounds+1, time.Minute)))
+	// An item's last attempt counts only if the host is seen at work before and after it: by its next page, or else by a probe.
+	return h.wantsProbe || h.known && left <= 1
+}
+
+func (s *Scheduler) noteDown(now time.Time, h *host) {
+	if h.downSince.IsZero() {
+		h.downSince, h.window = now, 1
 	}
-	onlyRepeatsLeft := t.freebies >= 2 && t.at.unstarted() == 0
-	if refused := now.Sub(h.throttledSince); h.throttledRounds >= 3 && (refused >= patience || onlyRepeatsLeft || !h.known && refused >= strangerPatience) {
-		h.giveUp(job.FailForNow(job.CodeRateLimited, "%s has answered nothing but 429 Too Many Requests for %s", h.name, job.Duration(refused.Round(time.Second))))
-	}
+	h.failedProbes++
+	h.rest(now.Add(s.delay(h.failedProbes, longestProbeGap)))
 }
 
 func (h *host) giveUp(failure *job.Failure) {
@@ -142,42 +174,49 @@ func (s *Scheduler) noteStrangerSilent(now time.Time, t *Task, failure *job.Fail
 }
 
 // noteProbe takes in a probe's outcome, and with it rules on the failures that were held for it.
-func (s *Scheduler) noteProbe(now time.Time, t *Task, o Outcome) {
+func (s *Scheduler) noteProbe(now time.Time, t *Task, o *Outcome) {
 	h := t.at.host
-	h.probing = false
 	switch {
-	case o.Contact == job.Answered || o.Contact == job.Throttled || o.Contact == job.NoContact:
-		if t.Thorough {
-			h.failedItems = 0
-		}
-		s.release(now, h, !h.downSince.IsZero())
-		h.streak, h.downSince, h.failedProbes = 0, time.Time{}, 0
-	case !h.known && o.Contact != job.Offline:
+	case o.Contact == job.Answered || o.Contact == job.NoContact:
+		h.known = h.known || o.Contact == job.Answered
+		h.streak, h.failedItems = 0, 0
+		h.dropRefused()
+		s.release(now, t)
+	case o.Contact == job.Throttled:
+		h.wantsProbe, h.failedProbes = false, h.failedProbes+1
+		s.noteThrottle(now, t, o.RetryAfter)
+	case !h.known && !h.heard && o.Contact != job.Offline:
 		// The network is up, so this host is on its own.
 		wasOffline := !h.downSince.IsZero()
-		h.downSince, h.failedProbes = time.Time{}, 0
-		s.release(now, h, wasOffline)
-		if !wasOffline && !h.heard {
+		s.release(now, t)
+		if !wasOffline {
 			s.noteStrangerSilent(now, t, o.Failure)
 		}
 	default:
-		if h.downSince.IsZero() {
-			h.downSince, h.window = now, firstWindow
+		s.noteDown(now, h)
+		// The probe's URL may have broken alone, so every other turn goes to an item.
+		h.wantsProbe = h.failedProbes%2 == 1 || o.Contact == job.Unreachable || o.Contact == job.Offline
+		down := now.Sub(h.downSince)
+		hopeless := down >= strangerPatience
+		if o.Contact == job.Offline {
+			hopeless = !s.network.isAwaited(now)
 		}
-		h.failedProbes++
-		h.rest(now.Add(s.delay(h.failedProbes, longestProbeGap)))
-		if now.Sub(h.downSince) >= patience || !h.known && !s.waitsForNetwork(now) {
-			h.giveUp(job.FailForNow(job.CodeHostDown, "the host has been down for %s: %s", job.Duration(patience), o.Failure.Message))
+		if down >= patience || !h.known && hopeless {
+			h.giveUp(job.FailForNow(job.CodeHostDown, "the host has been down for %s: %s", job.Duration(down.Round(time.Second)), o.Failure.Message))
 		}
 	}
 }
 
-// release lets the held tasks go on. If the host was down, their failures cost them nothing.
-func (s *Scheduler) release(now time.Time, h *host, wasDown bool) {
-	h.wantsProbe = false
+// release ends a doubt about a host by what the witness's request has shown. The tasks that failed before that
+// was sent go on, and if the host was down, their failures cost them nothing.
+func (s *Scheduler) release(now time.Time, witness *Task) {
+	h := witness.at.host
+	wasDown := h.failedProbes > 0
+	h.wantsProbe, h.downSince, h.failedProbes = false, time.Time{}, 0
 	for _, l := range h.lanes {
-		for len(l.held) > 0 {
-			if t := shift(&l.held); wasDown && t.freebies < mostFreebies {
+		for len(l.held) > 0 && (wasDown || !l.held[0].heldAt.After(witness.startedAt)) {
+			t := shift(&l.held)
+			if free := wasDown || witness.Kind == Fetch && t.Failure.Code == job.CodeRateLimited; free && t.freebies < mostFreebies {
 				t.freebies++
 				t.restart(now)
 			} else if s.spend(now, t) {
@@ -185,8 +224,4 @@ func (s *Scheduler) release(now time.Time, h *host, wasDown bool) {
 			}
 		}
 	}
-}
-
-func (s *Scheduler) waitsForNetwork(now time.Time) bool {
-	return !s.offlineSince.IsZero() && now.Sub(s.offlineSince) < patience
 }

@@ -20,7 +20,7 @@ type lane struct {
 	backlog backlog    // not started; they come after the fresh ones
 	again   []*Task    // started, and ready for their next request or their end
 	parked  []*Task    // got a 429, and wait for the host to serve another item first
-	held    []*Task    // failed, and wait for a probe to say whether that was the host's fault
+	held    []*Task    // failed, and wait for a page or a probe to say whether that was the host's fault
 
 	open     int // tasks whose home this is
 	inFlight int

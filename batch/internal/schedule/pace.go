@@ -16,8 +16,10 @@ const (
 type pace struct {
 	rate        float64 // requests a second; zero until the first 429
 	refusedRate float64 // the paced rate at the last 429
+	picky       int     // zero, or one more than the URLs that it has refused since it was found picky
+	hasLimit    bool    // it has served a URL that it had refused
 	cutAt       time.Time
-	servedAtCut int
+	answers     int // since then
 
 	// Starts in the current and the previous second, from which those of the last second are estimated.
 	secondBegan       time.Time
@@ -42,10 +44,10 @@ func (p *pace) recentStarts(now time.Time) float64 {
 	return p.current + p.previous*(1-now.Sub(p.secondBegan).Seconds())
 }
 
-// cut slows down after a 429 for a request that had lastSecond others just before it. served is the host's count of answers.
-func (p *pace) cut(now time.Time, lastSecond float64, served int, retryAfter time.Duration) {
-	sinceLastCut := float64(served-p.servedAtCut) / now.Sub(p.cutAt).Seconds()
-	p.cutAt, p.servedAtCut = now, served
+// cut slows down after a 429 for a request that had lastSecond others just before it.
+func (p *pace) cut(now time.Time, lastSecond float64, retryAfter time.Duration) {
+	sinceLastCut := float64(p.answers) / now.Sub(p.cutAt).Seconds()
+	p.cutAt, p.answers = now, 0
 	switch {
 	case p.rate == 0:
 		p.rate = rateCut * max(lastSecond, 2)

@@ -208,13 +208,14 @@ func (q *Queue) takeStarted() *Task {
 	return nil
 }
 
-func (l *lane) takeStarted(parkedToo bool) (t *Task) {
+// takeStarted gives a task of an item that has started, or nil. lastResort says that no new item can start.
+func (l *lane) takeStarted(lastResort bool) (t *Task) {
 	switch {
-	case l.host.wantsProbe && len(l.held) > 0 && !l.hasEnd():
-		return &Task{Kind: Probe, Item: l.held[0].Item, LastGood: l.host.lastGood, Thorough: l.host.failedItems >= failedItemsInARow, at: l}
+	case len(l.held) > 0 && !l.hasEnd() && (l.host.wantsProbe || lastResort && len(l.again)+len(l.parked) == 0):
+		return &Task{Kind: Probe, Item: l.held[0].Item, LastGood: l.host.recall(l.held[0].job), at: l}
 	case len(l.again) > 0:
 		t = shift(&l.again)
-	case len(l.parked) > 0 && (parkedToo || l.givenUp != nil):
+	case len(l.parked) > 0 && (lastResort || l.givenUp != nil):
 		t = shift(&l.parked)
 	default:
 		return nil

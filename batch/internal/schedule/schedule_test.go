@@ -181,7 +181,7 @@ func TestManyURLsThatAreAlwaysThrottledDoNotStallTheOthers(t *testing.T) {
 	s := newSimulation(t)
 	s.add("site", 1000, either(func(r request) bool { return r.seq%20 == 19 }, throttling(time.Second), healthy(20*ms)))
 	equal(t, "successes", s.run().verdicts("site")[""], 950)
-	atMost(t, "time", s.now, 4*time.Minute) // each 429 asks for a second's rest
+	atMost(t, "time", s.now, 100*time.Second) // each 429 asks for a second's rest
 }
 
 func TestAFailingPoolIsTriedOnlyOnceRound(t *testing.T) {

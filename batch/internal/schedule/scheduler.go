@@ -20,7 +20,7 @@ type Scheduler struct {
 	resting orderedHeap[*lane] // until their host may be asked again
 	backoff orderedHeap[*Task] // until their next attempt
 
-	offlineSince time.Time // zero while the network is up
+	network network
 }
 
 // New makes a Scheduler whose jitter follows from seed.
@@ -73,7 +73,7 @@ func (s *Scheduler) host(now time.Time, name string) *host {
 		h.idle = nil
 		// A host that nobody has asked for a while gets a fresh start, though not a faster pace.
 		if now.Sub(later(h.lastStart, h.restsUntil)) > strangerPatience {
-			h.health, h.servedAtCut, h.window, h.crawlDelay = health{}, 0, firstWindow, 0
+			h.health, h.answers, h.window, h.crawlDelay = health{}, 0, firstWindow, 0
 		}
 	}
 	return h

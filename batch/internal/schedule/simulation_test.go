@@ -15,7 +15,7 @@ type request struct {
 	host   string
 	seq    int64
 	probe  bool
-	robots bool // the probe is content with robots.txt
+	robots bool // the probe has no page to ask for
 }
 
 // A site gives the outcome of a request, and how long it takes.
@@ -87,8 +87,14 @@ func (s *simulation) run() *simulation {
 				end(task)
 				continue
 			}
-			r := request{s.now, task.Host(), task.Item.Seq, task.Kind == Probe, task.Kind == Probe && !task.Thorough}
+			r := request{s.now, task.Host(), task.Item.Seq, task.Kind == Probe, task.Kind == Probe && task.LastGood.Host == ""}
+			if r.probe {
+				r.seq = -1
+			}
 			took, outcome := s.sites[r.host](r)
+			if outcome.Failure == nil {
+				outcome.Served = job.URL{Host: r.host}
+			}
 			at, _ := slices.BinarySearchFunc(flights, s.now+took+1, func(f flight, t time.Duration) int { return int(f.endsAt - t) })
 			s.requests, flights = append(s.requests, r), slices.Insert(flights, at, flight{s.now + took, task, outcome})
 			inFlight[r.host]++

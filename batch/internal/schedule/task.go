@@ -22,11 +22,10 @@ type Task struct {
 	Item     job.Item
 	Attempts int          // spent in this round
 	Failure  *job.Failure // the latest
-	// LastGood is, for a Probe, a URL that the host has served, if there is one.
-	LastGood string
-	// Thorough says that so many items have failed that only LastGood can show the host at work.
-	Thorough bool
+	// LastGood is, for a Probe, a page that the host has served to this job, if there is one.
+	LastGood job.URL
 
+	job  int64
 	home *lane // of the item's own host
 	at   *lane // of the host that the next request goes to
 
@@ -34,9 +33,11 @@ type Task struct {
 	lastSecond float64 // requests that started on its host in the second before
 	freebies   int     // failures that cost no attempt, though they might have been the URL's
 	proxyTries int
+	refusals   int     // its 429s
 	rateBefore float64 // the host's pace before its first 429 cut that
-	servedThen int     // the host's count of answers at its last 429
+	servedThen int     // the host's count of pages at its last 429
 
+	heldAt    time.Time
 	dueAt     time.Time
 	inBackoff place
 }
@@ -46,8 +47,11 @@ func (t *Task) Host() string { return t.at.host.name }
 
 // An Outcome is how a task's request ended.
 type Outcome struct {
+	Job     int64
 	Contact job.Contact
 	Failure *job.Failure
+	// Served is the URL that gave a page or a redirect, if one did.
+	Served job.URL
 	// NextHost, if set, says that the attempt goes on with a request to that host.
 	NextHost string
 	// FreeTries, if set, says that the failure was a proxy's. The item is tried again at once, up to this often.

@@ -24,22 +24,22 @@ func (q *Queue) Done(now time.Time, t *Task, o Outcome) (ended bool) {
 		h.rest(now.Add(o.RetryAfter))
 	}
 	if o.Contact.IsAnswer() {
-		s.offlineSince, h.heard, h.silentRounds = time.Time{}, true, 0
-	} else if o.Contact == job.Offline && s.offlineSince.IsZero() {
-		s.offlineSince = now
+		h.heard, h.silentRounds = true, 0
+	} else if h.known && o.Failure != nil && o.Failure.Code == job.CodeTLSFailed {
+		o.Contact = job.Unreachable // its certificate was good, so something else answers in its place
 	}
+	o.Contact = s.network.judge(now, t, o.Contact)
 
 	if t.Kind == Probe {
-		h.known = h.known || o.Contact == job.Answered
-		s.noteProbe(now, t, o)
+		s.noteProbe(now, t, &o)
 	} else {
-		switch o.Contact {
+		switch t.job = o.Job; o.Contact {
 		case job.Answered:
-			h.noteAnswer(t)
+			s.noteAnswer(now, t, &o)
 		case job.Throttled:
 			s.noteThrottle(now, t, o.RetryAfter)
 		}
-		if ended = q.rule(now, t, o); ended {
+		if ended = q.rule(now, t, &o); ended {
 			t.leave(now)
 		}
 	}
@@ -61,8 +61,7 @@ func (q *Queue) Abandon(t *Task) {
 }
 
 // rule decides what becomes of an item after a request.
-func (q *Queue) rule(now time.Time, t *Task, o Outcome) (ended bool) {
-	s, l, h := q.scheduler, t.at, t.at.host
+func (q *Queue) rule(now time.Time, t *Task, o *Outcome) (ended bool) {
 	if o.NextHost != "" {
 		t.at = q.lane(now, o.NextHost)
 		t.at.again = append(t.at.again, t)
@@ -79,52 +78,24 @@ func (q *Queue) rule(now time.Time, t *Task, o Outcome) (ended bool) {
 		t.restart(now)
 		return false
 	case o.Contact == job.Throttled:
-		// A 429 spends no attempt while the host is still giving successes.
-		free := t.freebies < mostFreebies && h.served > t.servedThen
-		t.servedThen = h.served
-		if free {
-			t.freebies++
-		} else if t.Attempts++; t.Attempts >= q.limits.MaxAttempts {
-			return true
-		}
-		t.at = t.home
-		t.home.parked = append(t.home.parked, t)
-		t.home.arm(now)
+		return q.refuse(now, t)
+	case (o.Contact == job.Erring || o.Contact == job.Unavailable) && t.at.host.served == 0 && q.scheduler.network.allErr(now):
+		// A probe would have no page to ask for, so the item is its own.
+		h := t.at.host
+		h.streak++
+		h.rest(now.Add(q.scheduler.delay(h.streak, longestProbeGap)))
+		t.restart(now)
 		return false
-	case o.Contact != job.NoContact && o.Contact != job.Answered && l.givenUp == nil && q.doubts(now, t, o):
-		h.wantsProbe = true
-		l.held = append(l.held, t)
+	case o.Contact != job.NoContact && o.Contact != job.Answered && t.at.givenUp == nil && q.doubts(now, t, o):
+		t.hold(now)
 		return false
 	}
-	return s.spend(now, t)
+	return q.scheduler.spend(now, t)
 }
 
-// doubts takes in a failure that may be the host's, and reports whether a probe should rule on it.
-func (q *Queue) doubts(now time.Time, t *Task, o Outcome) bool {
-	s, h := q.scheduler, t.at.host
-	if h.streak++; t.Attempts == 0 {
-		h.failedItems++
-	}
-	lastChance := !o.Failure.Retryable || t.Attempts+1 >= q.limits.MaxAttempts
-	switch {
-	case h.wantsProbe:
-		return true
-	case o.Contact == job.Offline && s.waitsForNetwork(now):
-		if h.downSince.IsZero() {
-			h.downSince, h.failedProbes = now, 1
-			h.rest(now.Add(s.delay(1, longestProbeGap)))
-		}
-		return true
-	case o.Contact.IsAnswer():
-		return h.known && (h.failedItems >= failedItemsInARow || lastChance && o.Contact == job.Unavailable)
-	case h.known:
-		return o.Contact == job.Unreachable || lastChance || h.streak >= silentStreak
-	case h.heard:
-		return false
-	}
-	s.noteStrangerSilent(now, t, o.Failure)
-	// Before a stranger's other items are given up, a probe makes sure that it is not only these URLs that hang.
-	return h.silentRounds+1 == q.silentRounds() && o.Contact == job.Silent && t.at.unstarted() > 0
+// hold keeps a task that has failed until its host has shown whether it is at work.
+func (t *Task) hold(now time.Time) {
+	t.heldAt, t.at.held = now, append(t.at.held, t)
 }
 
 // spend charges t an attempt for its failure, and reports whether that ends its item. If not, it backs off.
