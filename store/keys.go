@@ -14,8 +14,8 @@ import (
 var ErrNoKey = errors.New("no such key")
 
 const selectKeys = `SELECT no, name, scopes, limits, iif(month = strftime('%Y-%m'), spent_micro, 0), created_at, revoked_at,
-	(SELECT coalesce(sum(claim_micro), 0) FROM jobs WHERE api_key = k.no AND finished_at IS NULL AND hidden = ''),
-	(SELECT count(*) FROM jobs WHERE api_key = k.no AND finished_at IS NULL AND ` + listed + `) FROM api_keys k `
+	(SELECT coalesce(sum(claim_micro), 0) FROM jobs INDEXED BY jobs_unfinished WHERE api_key = k.no AND finished_at IS NULL AND hidden = ''),
+	(SELECT count(*) FROM jobs INDEXED BY jobs_unfinished WHERE api_key = k.no AND finished_at IS NULL AND ` + listed + `) FROM api_keys k `
 
 func scanKey(scan func(...any) error) (k job.Key, err error) {
 	err = scan(&k.No, &k.Name, asJSON(&k.Scopes), asJSON(&k.KeyLimits), &k.Spent, instant{&k.CreatedAt}, instant{&k.RevokedAt}, &k.Held, &k.Jobs)

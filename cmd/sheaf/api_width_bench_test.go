@@ -264,47 +264,17 @@ func BenchmarkWidthItemEvents(b *testing.B) {
 	})
 }
 
-// copyJob gives the database so many more jobs like its first, each with a delivered event and no items.
-func (h *home) copyJob(copies int) {
-	db := h.openDB()
-	var columns string
-	must(h.t, db.QueryRow("SELECT group_concat(name) FROM pragma_table_info('jobs') WHERE name NOT IN ('no', 'id')").Scan(&columns))
-	_, err := db.Exec(fmt.Sprintf(`WITH RECURSIVE copy(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copy WHERE n < %d)
-		INSERT INTO jobs (id, %[2]s) SELECT lower(hex(randomblob(6))), %[2]s FROM jobs, copy WHERE no = 1;
-		INSERT INTO outbox (job, round, event, status, created_at) SELECT no, 0, 'batch.completed', 'delivered', 1 FROM jobs WHERE no > 1;
-		PRAGMA wal_checkpoint(TRUNCATE)`, copies, columns))
-	must(h.t, err)
-}
-
 // BenchmarkWidthOldDatabase does small things on a database that holds one expired job, or 100,000.
 func BenchmarkWidthOldDatabase(b *testing.B) {
 	for _, jobs := range []int{1, 100_000} {
-		h, site := newHome(b), newSite(b, nil)
-		s := h.serve("--allow-private")
-		endpoint := s.call(201, "POST /v1/webhooks", `{"url": %q}`, site.URL).get("id")
-		oldest := s.submit(`{"urls": [%q], "keep": 0, "webhook_endpoint_id": %q}`, site.URL, endpoint)
-		s.await(oldest, "webhook.status", "delivered")
-		h.run(0, "gc")
-		h.copyJob(jobs)
-		timed := func(name string, do func()) {
-			b.Run(fmt.Sprint(jobs, "/", name), func(b *testing.B) {
+		s, chores := agedServer(b, jobs)
+		for _, chore := range chores {
+			b.Run(fmt.Sprint(jobs, "/", chore.name), func(b *testing.B) {
 				for b.Loop() {
-					do()
+					chore.do()
 				}
 			})
 		}
-		for _, route := range [][2]string{
-			{"status", oldest}, {"list", "/v1/batch"}, {"list-failed", "/v1/batch?status=failed"}, {"list-scrapa", "/v1/batches"}, {"metrics", "/metrics"},
-			{"job-deliveries", "/v1/webhooks/deliveries?job=" + filepath.Base(oldest)}, {"endpoint-deliveries", "/v1/webhooks/" + endpoint + "/deliveries"},
-		} {
-			timed(route[0], func() { s.call(200, "GET "+route[1]) })
-		}
-		timed("job", func() { s.await(s.submit(`{"urls": [%q]}`, site.URL), "status", "completed") })
-		timed("job-since", func() {
-			s.await(s.submit(`{"urls": [%q], "name": "a", "since": "a"}`, site.URL), "status", "completed")
-		})
-		timed("cli-status", func() { h.run(0, "status", filepath.Base(oldest)[:10]) })
-		timed("cli-run", func() { h.run(0, "run", site.URL) })
 		s.kill()
 	}
 }
