@@ -20,6 +20,7 @@ require (
 	github.com/gofrs/flock v0.13.2
 	github.com/google/jsonschema-go v0.4.4
 	github.com/klauspost/compress v1.21.0
+	github.com/klauspost/pgzip v1.3.0
 	github.com/klippa-app/go-pdfium v1.21.5
 	github.com/nlnwa/whatwg-url v0.6.2
 	github.com/pelletier/go-toml/v2 v2.4.3

@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -17,17 +16,26 @@ import (
 // It is what two cores convert while the database makes a checkpoint.
 const mostUnwritten = 32 << 20
 
+// Converting takes up to ten times a page's size, so the pages at hand are bounded however many cores there are:
+// two of the default max_page_bytes, or many usual ones.
+const (
+	mostConverting = 64 << 20
+	usualPage      = 4 << 20
+)
+
 // A converter turns ended items into records. It is one worker of the pool, with its own buffers.
 type converter struct {
 	engine   *engine
 	decoder  fetcher.Decoder
 	renderer *render.Renderer
 	codec    store.Codec
+	room     int64 // taken from the engine's, for the page at hand
 }
 
 // convert passes w on to its run's committer, or back to the loop.
 func (c *converter) convert(w *work) {
 	r := w.run
+	defer c.leaveRoom()
 	done, err := c.makeRecord(w)
 	if err != nil {
 		w.response.Release()
@@ -41,13 +49,11 @@ func (c *converter) convert(w *work) {
 	}
 	record := &w.record
 	size := record.PackedSize() + len(record.Meta)
-	if r.encode != nil {
-		if w.line = r.encode(&record.Result); w.line != nil {
-			size += len(*w.line)
-		}
+	if r.encode == nil {
+		keepOnlyData(&record.Result)
+	} else if w.line = r.encode(&record.Result); w.line != nil {
+		size += len(*w.line)
 	}
-	// The rest of the content lies in this converter's buffers. The summary reads the fields.
-	record.Content = job.Content{Data: bytes.Clone(record.Content.Data)}
 	w.response.Release()
 	w.attempt = nil
 	w.weight = min(int64(size), mostUnwritten)
@@ -83,7 +89,7 @@ func (c *converter) makeRecord(w *work) (done bool, err error) {
 		return c.carryForward(w)
 	}
 
-	decoded, failure, err := c.decoder.Decode(response, w.plan.settings.MaxPageBytes)
+	decoded, failure, err := c.decode(response, w.plan.settings.MaxPageBytes)
 	if err != nil {
 		return false, err
 	}
@@ -111,6 +117,28 @@ func (c *converter) makeRecord(w *work) (done bool, err error) {
 	}
 	err = c.setContent(w, page, decoded.Gzip)
 	return err == nil, err
+}
+
+// decode gives the page once there is room to convert it. The size of a compressed page shows only as it is decoded,
+// so one that turns out large starts again, with room for the largest.
+func (c *converter) decode(response *fetcher.Response, limit job.Size) (fetcher.Page, *job.Failure, error) {
+	page, failure, err := c.decoder.Decode(response, min(limit, usualPage))
+	if failure != nil && failure.Code == job.CodeTooLarge && limit > usualPage {
+		c.takeRoom(int64(limit))
+		return c.decoder.Decode(response, limit)
+	}
+	c.takeRoom(int64(len(page.Bytes)))
+	return page, failure, err
+}
+
+func (c *converter) takeRoom(size int64) {
+	c.room = min(size, mostConverting)
+	_ = c.engine.room.Acquire(context.Background(), c.room) // fails only with its context
+}
+
+func (c *converter) leaveRoom() {
+	c.engine.room.Release(c.room)
+	c.room = 0
 }
 
 // escalates reports whether the page must go to the browser. If it needs one and cannot have it, w is told why.

@@ -33,7 +33,7 @@ type delivery struct {
 	sink    Sink     // may be nil
 	liner   LineSink // sink, if it is one
 	observe func(*job.Result)
-	lines   linePool
+	lines   bufferPool
 	readers []reader // one for each core
 
 	commit int64 // in commit order, the last that was passed
@@ -53,24 +53,39 @@ func newDelivery(db *store.Store, sink Sink, wanted selection) *delivery {
 	return d
 }
 
-// encoder gives the function by which converters encode results ahead of their commit, if that is of any use.
+// encoder gives the function by which converters make results ready ahead of their commit, if that is of any use.
 func (d *delivery) encoder() func(*job.Result) *[]byte {
-	if d.liner == nil || d.Ordered {
+	if d.Ordered {
 		return nil
 	}
-	return d.encode
+	return d.prepare
 }
 
-// encode gives nil for a result that is not wanted.
-func (d *delivery) encode(r *job.Result) *[]byte {
-	if !d.wants(r) {
+// prepare moves what the sink needs of a result into a buffer of the pool, so that the buffers in which its content lay
+// can be used again. For a LineSink that is its line. It gives nil for a result that is not wanted.
+func (d *delivery) prepare(r *job.Result) *[]byte {
+	if d.sink == nil || !d.wants(r) {
+		keepOnlyData(r)
 		return nil
 	}
 	size := int(r.Content.Size())
-	line := d.lines.get(size + size/8 + 512)
-	*line = d.liner.AppendLine(*line, r)
-	return line
+	buffer := d.lines.get(size + size/8 + 1024)
+	if d.liner != nil {
+		*buffer = d.liner.AppendLine(*buffer, r)
+		keepOnlyData(r)
+		return buffer
+	}
+	for _, part := range r.Content.Parts() {
+		if start := len(*buffer); *part.Bytes != nil {
+			*buffer = append(*buffer, *part.Bytes...)
+			*part.Bytes = slices.Clip((*buffer)[start:])
+		}
+	}
+	return buffer
 }
+
+// keepOnlyData lets go of the content but for the extracted fields, which an observer reads.
+func keepOnlyData(r *job.Result) { r.Content = job.Content{Data: bytes.Clone(r.Content.Data)} }
 
 // follow passes on a run's results until commits is closed. While there are earlier ones to write again,
 // it takes turns between those and letting commits through, so that fetching goes on.
@@ -107,7 +122,7 @@ func (d *delivery) follow(ctx context.Context, j job.Job, commits <-chan committ
 
 // advance passes on works if they are next, or else one page from the database. It reports whether there may be more.
 func (d *delivery) advance(j *job.Job, works []*work) (more bool, err error) {
-	if len(works) == 0 || works[0].record.Commit != d.commit+1 || d.Ordered || d.sink != nil && d.liner == nil {
+	if len(works) == 0 || works[0].record.Commit != d.commit+1 || d.Ordered {
 		more, err = d.passPage(j)
 		// The job may not run ahead of a slow reader, so as many results go out as have just come in.
 		for target := d.passed + int64(len(works)) - 1; more && err == nil && d.passed < target; {
@@ -160,43 +175,30 @@ func (d *delivery) passPage(j *job.Job) (more bool, err error) {
 	if err != nil || len(page) == 0 {
 		return false, err
 	}
-	lines := make([]*[]byte, len(page))
-	if d.liner != nil {
-		if err := d.encodePage(page, lines); err != nil {
-			return false, err
-		}
+	buffers, err := d.preparePage(page)
+	for i := 0; i < len(page) && err == nil; i++ {
+		err = d.pass(&page[i], buffers[i])
+		d.lines.put(buffers[i])
 	}
-	for i := range page {
-		if d.liner == nil {
-			if err := d.unpack(&d.readers[0], &page[i]); err != nil {
-				return false, err
-			}
-		}
-		if err := d.pass(&page[i], lines[i]); err != nil {
-			return false, err
-		}
-		d.lines.put(lines[i])
-	}
-	return true, nil
+	return err == nil, err
 }
 
-// encodePage unpacks and encodes a page of results on all cores.
-func (d *delivery) encodePage(page []store.Record, lines []*[]byte) error {
+// preparePage unpacks and prepares a page of results on all cores.
+func (d *delivery) preparePage(page []store.Record) ([]*[]byte, error) {
+	buffers := make([]*[]byte, len(page))
 	var group errgroup.Group
 	for first := range min(len(d.readers), len(page)) {
 		group.Go(func() error {
 			for i := first; i < len(page); i += len(d.readers) {
-				record := &page[i]
-				if err := d.unpack(&d.readers[first], record); err != nil {
+				if err := d.unpack(&d.readers[first], &page[i]); err != nil {
 					return err
 				}
-				lines[i] = d.encode(&record.Result)
-				record.Content = job.Content{Data: bytes.Clone(record.Content.Data)}
+				buffers[i] = d.prepare(&page[i].Result)
 			}
 			return nil
 		})
 	}
-	return group.Wait()
+	return buffers, group.Wait()
 }
 
 func (d *delivery) unpack(with *reader, record *store.Record) error {
@@ -210,11 +212,12 @@ func (d *delivery) unpack(with *reader, record *store.Record) error {
 	return err
 }
 
-func (d *delivery) pass(record *store.Record, line *[]byte) (err error) {
+func (d *delivery) pass(record *store.Record, prepared *[]byte) (err error) {
 	switch {
-	case line != nil:
-		err = d.liner.WriteLine(*line)
-	case d.liner == nil && d.sink != nil && d.wants(&record.Result):
+	case prepared == nil:
+	case d.liner != nil:
+		err = d.liner.WriteLine(*prepared)
+	default:
 		err = d.sink.Write(&record.Result)
 	}
 	if err != nil {

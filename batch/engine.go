@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/sheaf/sheaf/batch/internal/schedule"
 	"github.com/sheaf/sheaf/fetcher"
 	"github.com/sheaf/sheaf/store"
@@ -23,6 +25,7 @@ type engine struct {
 	mailbox           chan func(now time.Time) // runs on the loop
 	toFetch           chan *work               // unbuffered: a send succeeds only if a worker is idle
 	toConvert         chan *work
+	room              *semaphore.Weighted // for the bytes of the pages that are being converted
 	stopping, stopped chan struct{}
 	workers           sync.WaitGroup
 
@@ -40,7 +43,7 @@ func startEngine(db *store.Store, f *fetcher.Fetcher, browser Browser, mostInFli
 	e := &engine{
 		store: db, fetcher: f, browser: browser, mostInFlight: mostInFlight, scheduler: schedule.New(rand.Uint64()),
 		mailbox: make(chan func(time.Time), 256), toFetch: make(chan *work), toConvert: make(chan *work, 256), stopping: make(chan struct{}),
-		stopped: make(chan struct{}),
+		stopped: make(chan struct{}), room: semaphore.NewWeighted(mostConverting),
 	}
 	e.workers.Go(e.loop)
 	for range runtime.GOMAXPROCS(0) {

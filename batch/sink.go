@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"math/bits"
 	"sync"
 
 	"github.com/sheaf/sheaf/batch/job"
@@ -36,31 +37,26 @@ func (SinkFunc) Flush() error { return nil }
 // Close does nothing.
 func (SinkFunc) Close() error { return nil }
 
-// A linePool lends buffers for lines. Large and small ones are kept apart, so that a thousand short lines
-// do not each hold the buffer of a long one.
-type linePool struct{ bySize [3]sync.Pool }
+// A bufferPool lends buffers by powers of two, so that a short line does not hold the buffer of a long one, and none has to grow.
+// It keeps none above 4 MiB.
+type bufferPool struct{ byPower [23]sync.Pool }
 
-func sizeClass(size int) int {
-	switch {
-	case size <= 8<<10:
-		return 0
-	case size <= 256<<10:
-		return 1
+func (p *bufferPool) get(size int) *[]byte {
+	if power := bits.Len(uint(size - 1)); power < len(p.byPower) {
+		if buffer, ok := p.byPower[power].Get().(*[]byte); ok {
+			return buffer
+		}
+		size = 1 << power
 	}
-	return 2
+	return new(make([]byte, 0, size))
 }
 
-func (p *linePool) get(size int) *[]byte {
-	if line, ok := p.bySize[sizeClass(size)].Get().(*[]byte); ok {
-		return line
+func (p *bufferPool) put(buffer *[]byte) {
+	if buffer == nil {
+		return
 	}
-	line := make([]byte, 0, size)
-	return &line
-}
-
-func (p *linePool) put(line *[]byte) {
-	if line != nil && cap(*line) <= 4<<20 {
-		*line = (*line)[:0]
-		p.bySize[sizeClass(cap(*line))].Put(line)
+	if power := bits.Len(uint(cap(*buffer))) - 1; power < len(p.byPower) {
+		*buffer = (*buffer)[:0]
+		p.byPower[power].Put(buffer)
 	}
 }

@@ -44,15 +44,20 @@ type Page struct {
 // Decode gives the page of r, which may be at most limit bytes long. An error is trouble on this machine.
 func (d *Decoder) Decode(r *Response, limit job.Size) (Page, *job.Failure, error) {
 	encodings := knownEncodings(r.encoding)
+	if len(encodings) == 0 && r.Size() > int64(limit) {
+		return Page{}, TooLarge(limit), nil
+	}
 	if r.body.file == nil && (len(encodings) == 0 || r.Size() == 0) {
-		if r.Size() > int64(limit) {
-			return Page{}, TooLarge(limit), nil
-		}
 		return Page{Bytes: r.body.data}, nil, nil
 	}
 	if len(encodings) > maxEncodings {
 		return Page{}, job.Fail(job.CodeTooLarge, "the page is compressed %d times over", len(encodings)), nil
 	}
+	defer func() {
+		if d.page.Cap() > keptPage {
+			d.page = bytes.Buffer{}
+		}
+	}()
 	var page Page
 	var err error
 	if len(encodings) == 0 {
@@ -60,11 +65,11 @@ func (d *Decoder) Decode(r *Response, limit job.Size) (Page, *job.Failure, error
 	}
 	source, clean := r.body.reader(), false
 	for i, encoding := range slices.Backward(encodings) {
-		if d.page.Cap() > keptPage || i < len(encodings)-1 {
+		if i < len(encodings)-1 {
 			d.page = bytes.Buffer{}
 		}
 		d.page.Reset()
-		d.page.Grow(int(r.Size()) + bytes.MinRead)
+		d.page.Grow(int(min(r.Size(), int64(limit))) + bytes.MinRead)
 		clean, err = d.undo(encoding, source, int64(limit)+1)
 		if page.Bytes = d.page.Bytes(); len(page.Bytes) > int(limit) {
 			return page, TooLarge(limit), nil

@@ -7,9 +7,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/pgzip"
 )
 
 // syncEvery is how much is written between two hints to the disk.
@@ -29,9 +30,12 @@ func newFileStream(file *os.File, compression string) (s *stream, err error) {
 	var compressor io.WriteCloser
 	switch compression {
 	case ".gz":
-		compressor = gzip.NewWriter(file)
+		compressor = pgzip.NewWriter(file)
 	case ".zst":
-		if compressor, err = zstd.NewWriter(file, zstd.WithZeroFrames(true)); err != nil {
+		// Each core holds some ten windows in memory.
+		compressor, err = zstd.NewWriter(file, zstd.WithZeroFrames(true), zstd.WithConcurrentBlocks(true), zstd.WithWindowSize(1<<20),
+			zstd.WithEncoderConcurrency(min(runtime.GOMAXPROCS(0), 8)))
+		if err != nil {
 			return nil, err
 		}
 	}
