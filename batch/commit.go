@@ -105,7 +105,7 @@ func (r *run) written(works ...*work) {
 	for _, w := range works {
 		weight += w.weight
 		r.lines.put(w.line)
-		w.line = nil
+		w.line, w.record = nil, store.Record{} // an idle worker may still point to w
 	}
 	r.room.Release(weight)
 }

@@ -17,9 +17,9 @@ import (
 const mostUnwritten = 32 << 20
 
 // Converting takes up to ten times a page's size, so the pages at hand are bounded however many cores there are:
-// two of the default max_page_bytes, or many usual ones.
+// one of the default max_page_bytes, and some usual ones beside it.
 const (
-	mostConverting = 64 << 20
+	mostConverting = 48 << 20
 	usualPage      = 4 << 20
 )
 
@@ -35,7 +35,7 @@ type converter struct {
 // convert passes w on to its run's committer, or back to the loop.
 func (c *converter) convert(w *work) {
 	r := w.run
-	defer c.leaveRoom()
+	defer c.finishPage()
 	done, err := c.makeRecord(w)
 	if err != nil {
 		w.response.Release()
@@ -122,23 +122,35 @@ func (c *converter) makeRecord(w *work) (done bool, err error) {
 // decode gives the page once there is room to convert it. The size of a compressed page shows only as it is decoded,
 // so one that turns out large starts again, with room for the largest.
 func (c *converter) decode(response *fetcher.Response, limit job.Size) (fetcher.Page, *job.Failure, error) {
+	c.holdRoom(usualPage)
 	page, failure, err := c.decoder.Decode(response, min(limit, usualPage))
 	if failure != nil && failure.Code == job.CodeTooLarge && limit > usualPage {
-		c.takeRoom(int64(limit))
-		return c.decoder.Decode(response, limit)
+		c.decoder = fetcher.Decoder{} // it may wait for long
+		c.holdRoom(0)
+		c.holdRoom(int64(limit))
+		page, failure, err = c.decoder.Decode(response, limit)
 	}
-	c.takeRoom(int64(len(page.Bytes)))
+	c.holdRoom(int64(len(page.Bytes)))
 	return page, failure, err
 }
 
-func (c *converter) takeRoom(size int64) {
-	c.room = min(size, mostConverting)
-	_ = c.engine.room.Acquire(context.Background(), c.room) // fails only with its context
+// finishPage gives the page's room back. After a large one it drops its buffers too, as every worker could come to hold such.
+func (c *converter) finishPage() {
+	large := c.room > usualPage
+	if c.holdRoom(0); large {
+		*c = converter{engine: c.engine}
+	}
 }
 
-func (c *converter) leaveRoom() {
-	c.engine.room.Release(c.room)
-	c.room = 0
+// holdRoom takes or gives back room, so as to hold size. It waits only while it holds none.
+func (c *converter) holdRoom(size int64) {
+	if size = min(size, mostConverting); c.room == 0 && size > 0 {
+		_ = c.engine.room.Acquire(context.Background(), size) // fails only with its context
+		c.room = size
+	} else if size < c.room {
+		c.engine.room.Release(c.room - size)
+		c.room = size
+	}
 }
 
 // escalates reports whether the page must go to the browser. If it needs one and cannot have it, w is told why.
