@@ -90,7 +90,7 @@ func TestAFullDiskUnderTheDatabaseStopsARunAndLosesNothing(t *testing.T) {
 func TestAFullDiskUnderTheDatabaseFailsEveryCommandThatWrites(t *testing.T) {
 	h := newHome(t)
 	s := newSite(t, nil)
-	h.write("urls.txt", s.urls(bulkItems())...)
+	h.write("urls.txt", s.urls(1500)...)
 	h.run(0, "submit", s.URL, "--open", "--name", "open")
 	h.newKey("--name", "old")
 	h.write("out.jsonl", "precious")
