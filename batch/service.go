@@ -3,11 +3,8 @@
 package batch
 
 import (
-	"errors"
 	"fmt"
-	"math"
 
-	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/fetcher"
 	"github.com/sheaf/sheaf/store"
 )
@@ -61,6 +58,9 @@ func OpenFileLimit() (files, inFlight int) {
 	return files, max(1, (files-32)/3)
 }
 
+// ErrLost says that the database is damaged or gone, so that trying again cannot help.
+var ErrLost = store.ErrLost
+
 // CheckDatabase reads the whole database for damage, and gives its size.
 func (s *Service) CheckDatabase() (bytes int64, err error) {
 	if err := s.store.Check(); err != nil {
@@ -75,39 +75,4 @@ func (s *Service) Close() error {
 	s.engine.browser.Close()
 	s.fetcher.Close()
 	return s.store.Close()
-}
-
-// ErrNoJob says that a reference names no job, or more than one.
-var ErrNoJob = store.ErrNoJob
-
-// ErrLost says that the database is damaged or gone, so that trying again cannot help.
-var ErrLost = store.ErrLost
-
-// Find gives the job that ref stands for: "last", an id, a name's newest job, or a unique prefix of an id.
-func (s *Service) Find(ref string) (job.Job, error) { return s.store.Find(ref) }
-
-// Jobs lists the jobs, newest first.
-func (s *Service) Jobs() ([]job.Job, error) { return s.store.Jobs("", math.MaxInt64, -1) }
-
-// JobsBefore lists up to limit jobs whose No is below before, newest first. A status, if given, chooses among them.
-func (s *Service) JobsBefore(status job.Status, before int64, limit int) ([]job.Job, error) {
-	return s.store.Jobs(status, before, limit)
-}
-
-// Job gives the job with exactly this id.
-func (s *Service) Job(id string) (job.Job, error) { return s.store.ByID(id) }
-
-// Superseded reports whether a later job has delivered to j's output, over which j would write older pages.
-func (s *Service) Superseded(j job.Job) (bool, error) { return s.store.Superseded(&j) }
-
-// Counts gives the number of jobs in each status, and the sum of their counters.
-func (s *Service) Counts() (map[job.Status]int64, job.Progress, error) { return s.store.Counts() }
-
-// Undelivered gives the job that an earlier run of the draft left undelivered, if there is one.
-func (s *Service) Undelivered(draft *Draft) (j job.Job, found bool, err error) {
-	j, err = s.store.Undelivered(draft.resumeKey)
-	if errors.Is(err, ErrNoJob) {
-		return j, false, nil
-	}
-	return j, err == nil, err
 }

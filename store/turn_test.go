@@ -28,7 +28,8 @@ func TestALongChangeLetsAnotherWriterInAfterEachTurn(t *testing.T) {
 	var waited []int64
 	for range 9 {
 		before := turns.Load()
-		for ; turns.Load() == before && before < 500; time.Sleep(time.Millisecond) {
+		for turns.Load() == before && before < 500 {
+			time.Sleep(time.Millisecond)
 		}
 		_, err := other.Update(j.No, func(*job.Job) error {
 			waited = append(waited, turns.Load()-before-1)

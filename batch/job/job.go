@@ -72,25 +72,6 @@ type Destination struct {
 // Path is the file or the folder.
 func (d Destination) Path() string { return d.File + d.Dir }
 
-// Progress counts a job's items. The store updates it in the same transaction as the results.
-type Progress struct {
-	Total        int64   `json:"total"`
-	Succeeded    int64   `json:"succeeded"`
-	Missing      int64   `json:"missing"` // the successes that answered 404 or 410
-	Failed       int64   `json:"failed"`
-	Cancelled    int64   `json:"cancelled"`
-	Skipped      int64   `json:"skipped"`
-	Credits      Credits `json:"credits_charged"`
-	Bytes        int64   `json:"bytes"`         // of the pages, decoded
-	ContentBytes int64   `json:"content_bytes"` // of the formats stored, before compression
-}
-
-// Completed counts the items that have ended, in any way.
-func (p Progress) Completed() int64 { return p.Succeeded + p.Failed + p.Cancelled + p.Skipped }
-
-// Remaining counts the items that have no result yet.
-func (p Progress) Remaining() int64 { return p.Total - p.Completed() }
-
 // A Job is a stored batch of items, as it stood when it was read. A time is zero until its event.
 type Job struct {
 	No            int64 // the store's key; later jobs have higher ones

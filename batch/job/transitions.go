@@ -101,23 +101,3 @@ func (j *Job) CheckContent() error {
 	}
 	return nil
 }
-
-// Count adds one result to the counters, or with a sign of -1 takes it away.
-func (p *Progress) Count(r *Result, contentBytes, sign int64) {
-	switch r.Status {
-	case ItemSucceeded:
-		p.Succeeded += sign
-		if IsMissing(r.HTTPStatus) {
-			p.Missing += sign
-		}
-	case ItemFailed:
-		p.Failed += sign
-	case ItemSkipped:
-		p.Skipped += sign
-	case ItemCancelled:
-		p.Cancelled += sign
-	}
-	p.Credits += r.Credits * Credits(sign)
-	p.Bytes += r.Bytes * sign
-	p.ContentBytes += contentBytes * sign
-}

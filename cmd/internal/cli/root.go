@@ -3,27 +3,22 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/render/browser"
-	"github.com/sheaf/sheaf/tui"
 )
 
 // An app is one invocation.
 type app struct {
 	stdin   *os.File
-	stdout  io.Writer
+	stdout  *os.File
 	help    *bufio.Writer // stdout for cobra, which drops some write errors; this keeps the first
 	stderr  *heldWriter
 	signals *signals
@@ -105,61 +100,4 @@ func (a *app) rootCommand() *cobra.Command {
 	completionCommand(root)
 	a.addCompletions(root)
 	return root
-}
-
-// suggestFlag adds the nearest flag to the refusal of an unknown one.
-func suggestFlag(cmd *cobra.Command, err error) error {
-	name, unknown := strings.CutPrefix(err.Error(), "unknown flag: --")
-	if !unknown {
-		return err
-	}
-	var names []string
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	if nearest := job.Nearest(name, names); nearest != "" {
-		return fmt.Errorf("%w; did you mean --%s?", err, nearest)
-	}
-	return err
-}
-
-// notice tells the user something, unless they asked for quiet.
-func (a *app) notice(format string, args ...any) {
-	if !a.quiet {
-		a.warn(format, args...)
-	}
-}
-
-// warn tells the user that something went wrong.
-func (a *app) warn(format string, args ...any) {
-	if a.progress == progressJSON {
-		a.printEvent(event{Event: "notice", Message: fmt.Sprintf(format, args...)})
-		return
-	}
-	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
-		fmt.Fprintln(a.stderr, "sheaf:", tui.Printable(strings.TrimSuffix(line, "\n")))
-	}
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-func withSubcommands(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
-	cmd.AddCommand(subcommands...)
-	refuseOtherWords(cmd)
-	return cmd
-}
-
-// refuseOtherWords makes cmd refuse a word that is none of its subcommands, where cobra would print help and succeed.
-func refuseOtherWords(cmd *cobra.Command) {
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return cmd.Help()
-		}
-		var names []string
-		for _, sub := range cmd.Commands() {
-			names = append(names, sub.Name())
-		}
-		return usagef("unknown command %q; did you mean %s?", args[0], cmp.Or(job.Nearest(args[0], names), strings.Join(names, " or ")))
-	}
 }

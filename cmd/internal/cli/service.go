@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/adrg/xdg"
-	"github.com/spf13/cobra"
 
 	"github.com/sheaf/sheaf/batch"
 	"github.com/sheaf/sheaf/batch/job"
@@ -20,22 +19,6 @@ func (a *app) namedDB() string { return cmp.Or(a.db, os.Getenv("SHEAF_DB")) }
 
 func (a *app) dbPath() string {
 	return cmp.Or(a.namedDB(), a.config.db, filepath.Join(xdg.DataHome, "sheaf", "sheaf.db"))
-}
-
-func (a *app) addBrowserFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.browser.Path, "browser", "", "the Chrome, Chromium or Edge `PROGRAM` (default: the one installed)")
-	cmd.Flags().StringVar(&a.browser.URL, "browser-url", "", "the DevTools `URL` of a browser that is already running")
-}
-
-// addWorkFlags adds the flags of every command that works a job in the foreground.
-func (a *app) addWorkFlags(cmd *cobra.Command) {
-	a.addBrowserFlags(cmd)
-	a.addProgressFlag(cmd)
-}
-
-// browserOptions takes the program and the URL from one source, so that a flag for one beats a variable for the other.
-func (a *app) browserOptions() browser.Options {
-	return cmp.Or(a.browser, browser.Options{Path: os.Getenv("SHEAF_BROWSER"), URL: os.Getenv("SHEAF_BROWSER_URL")}, a.config.browser)
 }
 
 // withService runs do with the database open.

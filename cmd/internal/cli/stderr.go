@@ -2,9 +2,31 @@ package cli
 
 import (
 	"bytes"
+	"fmt"
 	"io"
+	"strings"
 	"sync"
+
+	"github.com/sheaf/sheaf/tui"
 )
+
+// notice tells the user something, unless they asked for quiet.
+func (a *app) notice(format string, args ...any) {
+	if !a.quiet {
+		a.warn(format, args...)
+	}
+}
+
+// warn tells the user that something went wrong.
+func (a *app) warn(format string, args ...any) {
+	if a.progress == progressJSON {
+		a.printEvent(event{Event: "notice", Message: fmt.Sprintf(format, args...)})
+		return
+	}
+	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
+		fmt.Fprintln(a.stderr, "sheaf:", tui.Printable(strings.TrimSuffix(line, "\n")))
+	}
+}
 
 // A heldWriter is stderr, which keeps messages back while the live view has the screen.
 type heldWriter struct {

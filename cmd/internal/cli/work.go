@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"syscall"
 	"time"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sheaf/sheaf/batch"
+	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/batch/output"
 	"github.com/sheaf/sheaf/tui"
 )
@@ -25,6 +26,12 @@ type workOptions struct {
 	feed func(context.Context) error
 	// passing says that the database will not outlast the command, so no other command can be suggested.
 	passing bool
+}
+
+// addWorkFlags adds the flags of every command that works a job in the foreground.
+func (a *app) addWorkFlags(cmd *cobra.Command) {
+	a.addBrowserFlags(cmd)
+	a.addProgressFlag(cmd)
 }
 
 // work works a claimed job into target, prints the summary, and returns the exit code as an error.
@@ -55,29 +62,9 @@ func (a *app) work(service *batch.Service, claim *batch.Claim, target *output.Ta
 	defer done()
 
 	tally := newTally(&before)
-	besideCtx, endBeside := context.WithCancel(ctx)
-	var beside errgroup.Group
-	abort, abortWith := context.WithCancelCause(context.Background())
-	defer abortWith(nil)
-	if o.feed != nil {
-		beside.Go(func() error {
-			if err := o.feed(besideCtx); err != nil {
-				abortWith(err)
-			}
-			return nil
-		})
-	}
-	if o.listener != nil {
-		beside.Go(func() error { return a.expose(besideCtx, service, &before, o.listener) })
-	}
+	abort, endBeside := a.startBeside(ctx, service, &before, o)
 	events := a.startDispatch(service, &before)
 	defer events.stop()
-	beside.Go(func() error {
-		if before.Destination.Path() == "" && awaitReaderGone(besideCtx, os.Stdout) {
-			abortWith(syscall.EPIPE)
-		}
-		return nil
-	})
 	stopProgress := a.showProgress(service, before, mode, tui.Controls{
 		Pause: func(paused bool) { service.Hold(before, paused) },
 		Stop:  func() { a.signals.handle(exitInterrupted) },
@@ -91,8 +78,7 @@ func (a *app) work(service *batch.Service, claim *batch.Claim, target *output.Ta
 	j, err := service.Work(ctx, claim, batch.WorkOptions{Sink: sink, Observe: tally.add, LeaveWhenIdle: o.leaveWhenIdle, Abort: abort})
 	stopProgress()
 	a.signals.beforeExit(nil)
-	endBeside()
-	err = errors.Join(err, beside.Wait())
+	err = errors.Join(err, endBeside())
 
 	switch code := codeOf(err); code {
 	case exitOK:
@@ -126,4 +112,34 @@ func (a *app) work(service *batch.Service, claim *batch.Claim, target *output.Ta
 		a.warn("the job's output is complete, but expired jobs could not be cleared away: %v", withRemedy(err))
 	}
 	return code
+}
+
+// startBeside starts what goes on beside the work on j: its feed, its API, and the watch on its reader.
+// abort ends if the work must stop at once.
+func (a *app) startBeside(ctx context.Context, service *batch.Service, j *job.Job, o workOptions) (abort context.Context, end func() error) {
+	ctx, stop := context.WithCancel(ctx)
+	abort, abortWith := context.WithCancelCause(context.Background())
+	var beside errgroup.Group
+	if o.feed != nil {
+		beside.Go(func() error {
+			if err := o.feed(ctx); err != nil {
+				abortWith(err)
+			}
+			return nil
+		})
+	}
+	if o.listener != nil {
+		beside.Go(func() error { return a.expose(ctx, service, j, o.listener) })
+	}
+	beside.Go(func() error {
+		if j.Destination.Path() == "" && awaitReaderGone(ctx, a.stdout) {
+			abortWith(syscall.EPIPE)
+		}
+		return nil
+	})
+	return abort, func() error {
+		stop()
+		defer abortWith(nil)
+		return beside.Wait()
+	}
 }

@@ -1,0 +1,9 @@
+package cli
+
+import (
+	"os"
+
+	"golang.org/x/term"
+)
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
