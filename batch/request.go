@@ -49,7 +49,7 @@ func (e *engine) request(w *work) {
 	w.response, w.underWay = step.Response, step.More
 	if step.More {
 		outcome.NextHost, outcome.Served = w.attempt.URL().Host, w.attempt.Previous()
-	} else if step.Response != nil && step.Failure == nil {
+	} else if step.Response != nil {
 		outcome.Served = step.Response.URL
 	}
 	if err == nil && step.Failure != nil && step.Contact != job.Answered {

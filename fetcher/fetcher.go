@@ -25,13 +25,14 @@ type Options struct {
 
 // A Fetcher holds the connections and caches that attempts share. It is safe for concurrent use.
 type Fetcher struct {
-	options  Options
-	dns      *resolver
-	envProxy func(*url.URL) (*url.URL, error)
-	proxies  proxyPool
-	robots   robotsCache
-	network  witnesses[witness]
-	sessions tls.ClientSessionCache
+	options    Options
+	dns        *resolver
+	envProxy   func(*url.URL) (*url.URL, error)
+	envTrouble error
+	proxies    proxyPool
+	robots     robotsCache
+	network    witnesses[witness]
+	sessions   tls.ClientSessionCache
 
 	// closing ends the dials and look-ups that have outlived the requests that started them.
 	closing context.Context
@@ -59,6 +60,7 @@ func New(options Options) *Fetcher {
 		transports: map[route]*http.Transport{},
 	}
 	f.closing, f.close = context.WithCancel(context.Background())
+	_, f.envTrouble = EnvironmentProxies()
 	f.dns = newResolver(f.closing, options.Lookup)
 	return f
 }

@@ -8,9 +8,12 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/net/http/httpproxy"
 
 	"github.com/sheaf/sheaf/batch/job"
 )
@@ -45,10 +48,33 @@ type proxyPool struct {
 	workedAt time.Time // when any member last did
 }
 
+// EnvironmentProxies gives those in HTTP_PROXY and HTTPS_PROXY. Package httpproxy would pass over one that is not valid
+// and go direct, or take a part of its password for a host.
+func EnvironmentProxies() (proxies []string, err error) {
+	config := httpproxy.FromEnvironment()
+	for _, variable := range [][2]string{{"HTTP_PROXY", config.HTTPProxy}, {"HTTPS_PROXY", config.HTTPSProxy}} {
+		if variable[1] == "" {
+			continue
+		}
+		text := variable[1]
+		if !strings.Contains(text, "://") {
+			text = "http://" + text
+		}
+		if u, err := url.Parse(text); err != nil || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+			return nil, fmt.Errorf("%s is not a valid URL; percent-encode any / ? # or %% in its password", variable[0])
+		}
+		proxies = append(proxies, text)
+	}
+	return slices.Compact(proxies), nil
+}
+
 // chooseProxy gives the proxy for a request to u, or nil.
 func (f *Fetcher) chooseProxy(settings *job.ItemSettings, u job.URL) (*proxy, error) {
 	if len(settings.Proxy) > 0 {
 		return f.proxies.next(settings.Proxy)
+	}
+	if f.envTrouble != nil {
+		return nil, f.envTrouble
 	}
 	fromEnv, err := f.envProxy(&url.URL{Scheme: u.Scheme, Host: u.Host})
 	if fromEnv == nil {

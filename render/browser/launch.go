@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -66,7 +67,7 @@ func launch(ctx context.Context, program string) (b *instance, err error) {
 	cmd := exec.Command(program, flags(folder.profile())...)
 	// The browser's crash dumps and temporary files go with the folder. TMPDIR is relative because it gets a socket,
 	// whose path may have some 100 bytes.
-	cmd.Dir, cmd.Env = folder.path, append(os.Environ(), "TMPDIR=.", "BREAKPAD_DUMP_LOCATION="+folder.profile())
+	cmd.Dir, cmd.Env = folder.path, append(slices.DeleteFunc(os.Environ(), mayHoldSecret), "TMPDIR=.", "BREAKPAD_DUMP_LOCATION="+folder.profile())
 	cmd.Stderr, cmd.WaitDelay = &log, time.Second
 	wire, err := startWithPipes(cmd)
 	if err != nil {
@@ -83,6 +84,12 @@ func launch(ctx context.Context, program string) (b *instance, err error) {
 		return nil, fmt.Errorf("the browser %s did not start: %s", program, log.lastWords(err))
 	}
 	return b, nil
+}
+
+// mayHoldSecret reports whether an entry of the environment is one of sheaf's settings, which the browser has no use for.
+func mayHoldSecret(entry string) bool {
+	name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
+	return strings.HasPrefix(name, "SHEAF_") || strings.HasSuffix(name, "_PROXY")
 }
 
 func startWithPipes(cmd *exec.Cmd) (*pipes, error) {

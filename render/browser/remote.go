@@ -41,7 +41,8 @@ func attach(ctx context.Context, endpoint string) (*instance, error) {
 }
 
 func dialEndpoint(ctx context.Context, u *url.URL) (*instance, error) {
-	client := &http.Client{Transport: &http.Transport{}}
+	// A redirect would pass the endpoint's token on, in the Referer.
+	client := &http.Client{Transport: &http.Transport{}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	defer client.CloseIdleConnections()
 	if u.Scheme == "http" || u.Scheme == "https" {
 		path, err := socketPath(ctx, client, u)

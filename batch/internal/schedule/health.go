@@ -96,7 +96,7 @@ func (s *Scheduler) noteAnswer(now time.Time, t *Task, o *Outcome) {
 	if t.refusals > 0 {
 		h.hasLimit, h.picky = true, 0
 	}
-	if o.Served.Host == h.name {
+	if o.Served.Host == h.name && (o.Failure == nil || h.recall(o.Job).Host == "") {
 		h.remember(o.Job, o.Served)
 	}
 	h.streak, h.failedItems = 0, 0

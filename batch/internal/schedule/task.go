@@ -50,7 +50,7 @@ type Outcome struct {
 	Job     int64
 	Contact job.Contact
 	Failure *job.Failure
-	// Served is the URL that gave a page or a redirect, if one did.
+	// Served is the URL that gave the answer, if there was one.
 	Served job.URL
 	// NextHost, if set, says that the attempt goes on with a request to that host.
 	NextHost string

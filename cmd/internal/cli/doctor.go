@@ -7,13 +7,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
-	"golang.org/x/net/http/httpproxy"
 
 	"github.com/sheaf/sheaf/batch"
 	"github.com/sheaf/sheaf/batch/job"
@@ -119,22 +116,17 @@ func (a *app) checkBrowser(*job.Settings) (found finding) {
 }
 
 func checkProxies(settings *job.Settings) finding {
-	proxies := settings.Proxy
-	if len(proxies) == 0 {
-		fromEnv := httpproxy.FromEnvironment()
-		proxies = slices.DeleteFunc(slices.Compact([]string{fromEnv.HTTPProxy, fromEnv.HTTPSProxy}), func(p string) bool { return p == "" })
+	proxies, err := fetcher.EnvironmentProxies()
+	if len(settings.Proxy) > 0 {
+		proxies = settings.Proxy
+	} else if err != nil {
+		return finding{broken, err.Error()}
 	}
 	if len(proxies) == 0 {
 		return finding{fine, "none; requests go direct"}
 	}
 	for _, proxy := range proxies {
-		if !strings.Contains(proxy, "://") {
-			proxy = "http://" + proxy
-		}
-		u, err := url.Parse(proxy)
-		if err != nil {
-			return finding{broken, "a proxy's URL is not valid"}
-		}
+		u, _ := url.Parse(proxy) // both sources have checked it
 		conn, err := net.DialTimeout("tcp", fetcher.ProxyAddress(u), 5*time.Second)
 		if err != nil {
 			return finding{broken, err.Error()}
