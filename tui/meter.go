@@ -16,6 +16,7 @@ const (
 type Meter struct {
 	seconds []sample // about a second apart
 	latest  sample
+	movedAt time.Time // when an item last ended
 }
 
 type sample struct {
@@ -27,6 +28,9 @@ type sample struct {
 // Add takes in the next snapshot.
 func (m *Meter) Add(s *job.Snapshot) {
 	p := s.Job.Progress
+	if p.Succeeded+p.Failed != m.latest.items {
+		m.movedAt = s.At
+	}
 	m.latest = sample{s.At, p.Succeeded + p.Failed, p.Bytes, p.Remaining()}
 	if n := len(m.seconds); n == 0 || s.At.Sub(m.seconds[n-1].at) >= time.Second*9/10 {
 		m.seconds = append(m.seconds[max(0, n-keptSeconds):], m.latest)
@@ -52,11 +56,11 @@ func between(from, to sample) (items, bytes float64) {
 // Rates gives the pages and the bytes a second of late.
 func (m *Meter) Rates() (pages, bytes float64) { return m.over(rateWindow) }
 
-// TimeLeft is zero if there is no telling.
+// TimeLeft is zero if there is no telling, as when three pages are overdue.
 func (m *Meter) TimeLeft() time.Duration {
 	const year = 365 * 24 * 3600
 	pages, _ := m.over(forecastWindow)
-	if pages == 0 {
+	if stalled := m.latest.at.Sub(m.movedAt); pages == 0 || stalled >= rateWindow && stalled.Seconds()*pages >= 3 {
 		return 0
 	}
 	return time.Duration(min(float64(m.latest.remaining)/pages, year) * float64(time.Second))
