@@ -44,6 +44,10 @@ func (e *engine) load(w *work, request fetcher.Request) (fetcher.Step, error) {
 	if step.Plain {
 		w.engine = job.EngineFetch
 	}
+	// A page with a gap gets one more try, and no more, since some sites always have one. Actions may not be safe to repeat.
+	if step.Gap != nil && w.task.Attempts == 0 && w.run.settings.MaxAttempts > 1 && len(w.plan.settings.Actions) == 0 {
+		step.Failure = step.Gap
+	}
 	// An item that only auto sent here keeps at least what a plain fetch gives.
 	if err == nil && step.Failure != nil && step.Failure.Code == job.CodeEngineUnavailable && w.plan.settings.Render == job.RenderAuto {
 		w.engine, w.unrendered = job.EngineFetch, step.Failure

@@ -50,6 +50,8 @@ type Step struct {
 	CrawlDelay time.Duration
 	// Plain comes from a browser only. It says that the URL is a download or no page, so the Response is what a plain fetch gives.
 	Plain bool
+	// Gap comes from a browser only, beside a Response. It says that a part of the page failed to load.
+	Gap *job.Failure
 }
 
 // An Attempt follows one URL to its final answer, a request at a time, so that each request can wait for its own

@@ -156,3 +156,49 @@ func TestABudgetHoldsWhenPagesMoveToTheBrowser(t *testing.T) {
 	equal(t, "credits", h.status("last").Progress.Credits, 6)
 	equal(t, "below the browser's price", h.run(0, "run", urls[0], "--max-cost", "2").lines()[0].Credits, 1e6)
 }
+
+func TestEachBadHostEndsInItsCodeInTheBrowser(t *testing.T) {
+	meetBadHosts(t, newBrowserHome(t), effort(8, 99), "--render", "always")
+}
+
+func TestAnOutageCostsNoItemInTheBrowser(t *testing.T) {
+	if effort(true, false) {
+		t.Skip("set LONG=1")
+	}
+	h, urls := newBrowserHome(t), []string{}
+	for _, how := range downfalls() {
+		urls = append(urls, newEstate(t, how, 1).failsAfter(3, outageLength()).urls(20, "/old")...)
+	}
+	allSucceed(t, "the browser", h.scrape("browser", urls, "--render", "always"), len(urls))
+}
+
+func TestAPageWhoseDataFailsIsLoadedAgain(t *testing.T) {
+	var s *site
+	h := newBrowserHome(t)
+	s = newSite(t, func(w http.ResponseWriter, r *http.Request) {
+		kind, fault, _ := strings.Cut(r.URL.Path[1:], "/")
+		hits := s.hitsOn(r.URL.Path)
+		switch {
+		case kind == "app":
+			w.Header().Set("Content-Type", "text/html")
+			if fault != "throttled" {
+				fmt.Fprint(w, "<p>", strings.Repeat("The ferry leaves at nine. ", 20), "</p>")
+			}
+			fmt.Fprintf(w, `<div id="root"></div><script>fetch("/data/%s").then(r => r.text()).then(t => root.innerHTML = t)</script>`, fault)
+		case fault == "throttled" && hits == 1:
+			w.WriteHeader(http.StatusTooManyRequests)
+		case fault == "once" && hits == 1, fault == "always":
+			w.WriteHeader(http.StatusBadGateway)
+		case fault == "cut" && hits == 1:
+			serveBytes("HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nhalf")(w, r)
+		default:
+			fmt.Fprint(w, "High water")
+		}
+	})
+	p := h.run(0, "run", "-f", "text", "--render", "always", s.URL+"/app/always", s.URL+"/app/once", s.URL+"/app/cut", s.URL+"/app/throttled")
+	for i, l := range eachOnce(t, p.lines(), 4) {
+		equal(t, l.URL+" is whole", strings.Contains(l.Result.Text, "High water"), i > 0)
+	}
+	equal(t, "tries at data that never comes", s.hitsOn("/data/always"), 2)
+	equal(t, "warnings", strings.Count(p.stdout.String(), "may be missing"), 1)
+}

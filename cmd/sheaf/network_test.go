@@ -217,10 +217,11 @@ func badHosts(t *testing.T, ca *authority) []badHost {
 	}
 }
 
-// meetBadHosts runs one job over all of them.
-func meetBadHosts(t *testing.T, h *home, flags ...string) {
+// meetBadHosts runs one job over the host that is well and some of the others.
+func meetBadHosts(t *testing.T, h *home, most int, flags ...string) {
 	hosts := badHosts(t, newAuthority(t).trustedBy(h))
-	seeded(t, 72).Shuffle(len(hosts), func(i, j int) { hosts[i], hosts[j] = hosts[j], hosts[i] })
+	seeded(t, 72).Shuffle(len(hosts)-1, func(i, j int) { hosts[i+1], hosts[j+1] = hosts[j+1], hosts[i+1] })
+	hosts = hosts[:min(most, len(hosts))]
 	var items []string
 	for _, host := range hosts {
 		timeout := 30_000
@@ -237,7 +238,7 @@ func meetBadHosts(t *testing.T, h *home, flags ...string) {
 	}
 }
 
-func TestEachBadHostEndsInItsCode(t *testing.T) { meetBadHosts(t, newHome(t), "--render", "never") }
+func TestEachBadHostEndsInItsCode(t *testing.T) { meetBadHosts(t, newHome(t), 99, "--render", "never") }
 
 func TestHostsThatNeverServeDoNotHoldUpTheEnd(t *testing.T) {
 	h, n := newHome(t), effort(500, 10_000)

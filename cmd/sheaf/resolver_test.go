@@ -7,7 +7,7 @@ import (
 )
 
 // Neither a test nor the sheaf that it runs may ask a real DNS server, whatever becomes of a malformed URL.
-func init() {
+func init() { //nolint:gochecknoinits // it must come before TestMain runs the program
 	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
 		return nil, errors.New("the tests have no DNS")
 	}}

@@ -67,6 +67,7 @@ func (v *visit) respond(a activity, shows, address, html string) (*fetcher.Respo
 		refusal = job.Fail(job.CodeSSRFBlocked, "%v", g.refused())
 	}
 	empty := shows == "nothing" && !job.IsMissing(document.status)
+	own, lacksOwn := ownLoss(a.losses, u)
 	switch {
 	case v.download != nil && shows == "nothing":
 		file := v.download
@@ -74,14 +75,15 @@ func (v *visit) respond(a activity, shows, address, html string) (*fetcher.Respo
 		return file, nil
 	case empty && refusal != nil:
 		return nil, refusal
-	case empty && a.loss != "":
-		return nil, job.FailForNow(job.CodeRenderFailed, "the page stayed empty, and %s", a.loss)
+	case empty && len(a.losses) > 0:
+		return nil, emptiedBy(a.losses, u)
 	case empty:
 		v.warn("the page shows no content, even in a browser")
 	case refusal != nil:
 		v.warn("a part of the page was not loaded: %s", refusal.Message)
-	case a.loss != "" && strings.Contains(a.loss, "//"+u.Host+"/"):
-		v.warn("a part of the page may be missing: %s", a.loss)
+	case lacksOwn:
+		v.gap = job.FailForNow(job.CodeRenderFailed, "a part of the page may be missing: %s", own)
+		v.warn("%s", v.gap.Message)
 	}
 	if v.download != nil {
 		v.warn("the page led to a download, which was not saved")

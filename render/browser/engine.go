@@ -6,11 +6,13 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os/exec"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-rod/rod/lib/launcher"
 
@@ -29,6 +31,9 @@ type Engine struct {
 	fetcher *fetcher.Fetcher
 	program func() (string, *job.Failure)
 	pool    *pool
+	// relayTLS is set once a site has shown an authority that this machine trusts and the browser does not, as on Linux,
+	// where it has a store of its own. From then on sheaf fetches all that pages load over TLS.
+	relayTLS atomic.Bool
 }
 
 // New makes an Engine, and starts nothing.
@@ -85,6 +90,7 @@ func (e *Engine) Load(ctx context.Context, jobID string, request fetcher.Request
 	}
 	key := keyFor(jobID, request)
 	for mayReuse := true; ; mayReuse = false {
+		key.relayTLS = e.relayTLS.Load()
 		t, err := e.pool.take(ctx, key, mayReuse, request)
 		if err != nil {
 			return withoutTab(ctx, err)
@@ -92,7 +98,10 @@ func (e *Engine) Load(ctx context.Context, jobID string, request fetcher.Request
 		v := newVisit(t, e.fetcher.Begin(request), request)
 		step, err := v.run(ctx)
 		e.pool.give(t, v.leave(ctx))
-		if !errors.Is(err, errSpoiled) {
+		if err == nil && !key.relayTLS && v.trustsMoreThanBrowser(ctx) {
+			e.relayTLS.Store(true)
+			step.Response.Release()
+		} else if !errors.Is(err, errSpoiled) {
 			return step, err
 		}
 	}
@@ -100,8 +109,11 @@ func (e *Engine) Load(ctx context.Context, jobID string, request fetcher.Request
 
 // withoutTab gives the outcome of an attempt for which no tab could be had.
 func withoutTab(ctx context.Context, err error) (fetcher.Step, error) {
-	if ctx.Err() != nil {
-		return fetcher.Step{}, ctx.Err()
+	if errors.Is(err, errNoReturn) {
+		return fetcher.Step{}, err
+	}
+	if err := cmp.Or(ctx.Err(), fetcher.OwnTrouble(err)); err != nil {
+		return fetcher.Step{}, err
 	}
 	failure, ok := errors.AsType[*job.Failure](err)
 	if !ok {

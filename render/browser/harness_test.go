@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"fmt"
 	"net"
@@ -28,7 +29,8 @@ const patience = time.Minute
 // A rig is an Engine with a browser of its own. It fails its test if any name but the test's own is looked up.
 type rig struct {
 	*Engine
-	t testing.TB
+	t     testing.TB
+	roots *x509.CertPool
 }
 
 func newRig(t *testing.T) *rig {
@@ -38,7 +40,8 @@ func newRig(t *testing.T) *rig {
 
 func newRigWith(t testing.TB, options Options) *rig {
 	needBrowser(t)
-	f := fetcher.New(fetcher.Options{Lookup: func(_ context.Context, name string) ([]netip.Addr, error) {
+	roots := x509.NewCertPool()
+	f := fetcher.New(fetcher.Options{RootCAs: roots, Lookup: func(_ context.Context, name string) ([]netip.Addr, error) {
 		switch name {
 		case "public.test": // which only a test's proxy is asked for
 			return []netip.Addr{netip.MustParseAddr("93.184.215.14")}, nil
@@ -48,7 +51,7 @@ func newRigWith(t testing.TB, options Options) *rig {
 		}
 		return nil, &net.DNSError{Name: name, IsNotFound: true}
 	}})
-	r := &rig{New(f, options), t}
+	r := &rig{New(f, options), t, roots}
 	t.Cleanup(func() {
 		r.Close()
 		f.Close()

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -22,6 +23,8 @@ const (
 	// A browser that would not start is not tried again for every item.
 	startRest    = 10 * time.Second
 	startTimeout = time.Minute
+	// One that has worked may be restarting, and is waited for.
+	returnTimeout = 2 * time.Minute
 )
 
 // A tabKey holds all that two items must share to use one tab, and so one cache.
@@ -29,6 +32,7 @@ type tabKey struct {
 	job, host string
 	identity  string // how the site sees the visitor
 	reach     [2]fetcher.Reach
+	relayTLS  bool
 }
 
 func keyFor(jobID string, request fetcher.Request) tabKey {
@@ -48,7 +52,8 @@ type pool struct {
 	watchers sync.WaitGroup
 	closing  chan struct{}
 
-	starting *semaphore.Weighted // guards the next two
+	starting *semaphore.Weighted // guards the next three
+	worked   bool
 	failure  *job.Failure
 	failedAt time.Time
 
@@ -162,21 +167,41 @@ func (p *pool) browser(ctx context.Context) (*instance, error) {
 	if p.failure != nil && time.Since(p.failedAt) < startRest {
 		return nil, p.failure
 	}
-	limited, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	b, err := p.start(limited)
-	if ctx.Err() != nil && err != nil {
-		return nil, ctx.Err()
-	}
+	b, err := p.startPatiently(ctx)
 	if err != nil {
-		p.failure, p.failedAt = job.Fail(job.CodeEngineUnavailable, "%v", err), time.Now()
-		return nil, p.failure
+		return nil, err
 	}
 	p.mu.Lock()
 	p.current, b.opened, b.open = b, 1, 1
 	p.mu.Unlock()
 	p.watchers.Go(func() { p.watch(b) })
 	return b, nil
+}
+
+// errNoReturn is no verdict on a page, and stops the run.
+var errNoReturn = errors.New("the browser has gone and does not come back")
+
+func (p *pool) startPatiently(ctx context.Context) (*instance, error) {
+	for began := time.Now(); ; {
+		limited, cancel := context.WithTimeout(ctx, startTimeout)
+		b, err := p.start(limited)
+		cancel()
+		switch {
+		case err == nil:
+			p.worked = true
+			return b, nil
+		case fetcher.OwnTrouble(err) != nil || ctx.Err() != nil:
+			return nil, err
+		case !p.worked:
+			p.failure, p.failedAt = job.Fail(job.CodeEngineUnavailable, "%v", err), time.Now()
+			return nil, p.failure
+		case time.Since(began) > returnTimeout:
+			return nil, fmt.Errorf("%w: %w", errNoReturn, err)
+		}
+		if err := sleep(ctx, time.Second); err != nil {
+			return nil, err
+		}
+	}
 }
 
 func (p *pool) release(b *instance) {

@@ -171,10 +171,25 @@ func TestNoBrowser(t *testing.T) {
 		{URL: "127.0.0.1:9222"}:      "--browser-url wants",
 		{URL: s.URL + "?token=shhh"}: "404",
 	} {
-		r := &rig{New(f, options), t}
+		r := &rig{Engine: New(f, options), t: t}
 		if got := r.load(s.URL, "").fails(job.CodeEngineUnavailable, false, text); got.Failure != nil {
 			result{t: t, html: got.Failure.Message}.lacks("shhh")
 		}
 		r.Close()
 	}
+}
+
+func TestABrowserThatHasWorkedIsWaitedFor(t *testing.T) {
+	r, s := newRig(t), newSite(t, map[string]string{"/page": menu})
+	r.load(s.URL+"/page", "").shows("Fares")
+	start, refusals := r.pool.start, 2
+	r.pool.start = func(ctx context.Context) (*instance, error) {
+		if refusals--; refusals >= 0 {
+			return nil, errors.New("it is restarting")
+		}
+		return start(ctx)
+	}
+	r.browser().end(errBrowserGone)
+	r.load(s.URL+"/page", "").shows("Fares")
+	equal(t, "refusals left", refusals, -1)
 }

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -12,18 +13,19 @@ import (
 // maxRelays is how many of a page's requests are relayed at once. Each holds its whole body.
 const maxRelays = 16
 
-// relay fetches what a page loads, where the gateway cannot: it does not see into TLS to add the user's headers,
-// and a remote browser cannot reach it.
+// relay fetches what a page loads, where the gateway cannot: it does not see into TLS to add the user's headers
+// or to judge a certificate, and a remote browser cannot reach it.
 func (v *visit) relay(e proto.FetchRequestPaused) command {
 	failed := proto.FetchFailRequest{RequestID: e.RequestID, ErrorReason: proto.NetworkErrorReasonFailed}
 	out, err := outgoing(e.Request)
 	v.mu.Lock()
 	exit := v.exit
 	v.mu.Unlock()
+	wanted := hasHeaders(v.request) && out.URL.Host == v.request.URL.Host || v.tab.key.relayTLS && out.URL.Scheme == "https"
 	switch {
 	case err != nil || exit == nil:
 		return failed
-	case v.tab.gateway != nil && (!hasHeaders(v.request) || out.URL.Host != v.request.URL.Host || e.ResourceType == proto.NetworkResourceTypeMedia):
+	case v.tab.gateway != nil && (!wanted || e.ResourceType == proto.NetworkResourceTypeMedia):
 		return proto.FetchContinueRequest{RequestID: e.RequestID}
 	case v.relays.Acquire(v.ctx, 1) != nil:
 		return failed
@@ -44,6 +46,20 @@ func (v *visit) relay(e proto.FetchRequestPaused) command {
 		return failed
 	}
 	return fulfil(e, answer, page.Bytes)
+}
+
+// trustsMoreThanBrowser reports whether the visit, which has ended, lacked something for its certificate's authority, and sheaf accepts that one.
+func (v *visit) trustsMoreThanBrowser(ctx context.Context) bool {
+	u, err := job.ParseURL(v.traffic.activity().distrusted)
+	v.mu.Lock()
+	exit := v.exit
+	v.mu.Unlock()
+	if err != nil || exit == nil {
+		return false
+	}
+	step, _, err := exit.Relay(ctx, fetcher.Outgoing{URL: job.URL{Scheme: u.Scheme, Host: u.Host, Target: "/robots.txt"}, Method: http.MethodHead})
+	step.Response.Release()
+	return err == nil && step.Contact.IsAnswer()
 }
 
 // outgoing puts a request of the browser's in the fetcher's terms.

@@ -103,6 +103,9 @@ func (t *tab) configure(ctx context.Context, request fetcher.Request) error {
 	} else if hasHeaders(request) {
 		patterns = append(patterns, &proto.FetchRequestPattern{URLPattern: "*://" + request.URL.Host + "/*"})
 	}
+	if t.key.relayTLS {
+		patterns = append(patterns, &proto.FetchRequestPattern{URLPattern: "https://*"})
+	}
 	page, none, little, width, height := t.caller(ctx), 0, 4096, viewportWidth, viewportHeight
 	for _, c := range []command{
 		proto.InspectorEnable{},

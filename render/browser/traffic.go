@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -10,8 +9,6 @@ import (
 
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
-
-	"github.com/sheaf/sheaf/batch/job"
 )
 
 const (
@@ -46,7 +43,8 @@ type activity struct {
 	lively          bool   // the page has a connection or a worker that outlasts its timers
 	popup           bool   // the page opened a window
 	refusal         string // why the browser last gave up a navigation
-	loss            string // says which script or data could not be loaded first
+	distrusted      string // the last URL whose authority the browser did not know
+	losses          []loss
 }
 
 type pendingRequest struct {
@@ -89,7 +87,7 @@ func (t *traffic) observe(event *cdp.Event, frame proto.PageFrameID) {
 	})
 	on(event, func(e proto.NetworkResponseReceived) {
 		if status := e.Response.Status; status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
-			t.lose(e.RequestID, fmt.Sprintf("answered %d", status))
+			t.lose(e.RequestID, status)
 		}
 		for name, value := range e.Response.Headers {
 			if e.Type == proto.NetworkResourceTypeFetch && strings.EqualFold(name, "Cache-Control") && strings.Contains(value.Str(), "no-store") {
@@ -100,9 +98,11 @@ func (t *traffic) observe(event *cdp.Event, frame proto.PageFrameID) {
 	on(event, func(e proto.NetworkLoadingFinished) { t.finish(e.RequestID, e.EncodedDataLength) })
 	on(event, func(e proto.NetworkLoadingFailed) {
 		if !e.Canceled && e.BlockedReason == "" {
-			t.lose(e.RequestID, "could not be loaded")
+			t.lose(e.RequestID, 0)
 			if request, _ := t.lookUp(e.RequestID); request.kind == proto.NetworkResourceTypeDocument {
 				t.change(func(a *activity) { a.refusal = e.ErrorText })
+			} else if request.url != "" && e.ErrorText == "net::ERR_CERT_AUTHORITY_INVALID" {
+				t.change(func(a *activity) { a.distrusted = request.url })
 			}
 		}
 		t.finish(e.RequestID, 0)
@@ -195,12 +195,4 @@ func (t *traffic) finish(id proto.NetworkRequestID, bytes float64) {
 			a.heldUntil = compiled
 		}
 	})
-}
-
-func (t *traffic) lose(id proto.NetworkRequestID, how string) {
-	request, _ := t.lookUp(id)
-	if kind := request.kind; kind == proto.NetworkResourceTypeScript || kind == proto.NetworkResourceTypeXHR || kind == proto.NetworkResourceTypeFetch {
-		address, _, _ := strings.Cut(job.HideCredentials(request.url), "?")
-		t.change(func(a *activity) { a.loss = cmp.Or(a.loss, fmt.Sprintf("%.200s %s", address, how)) })
-	}
 }

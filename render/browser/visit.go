@@ -53,6 +53,7 @@ type visit struct {
 	// Of the driver.
 	awaiting string // what an action or wait_for is waiting for
 	warnings []string
+	gap      *job.Failure
 	restless bool
 	finished bool
 }
@@ -98,7 +99,7 @@ func (v *visit) run(parent context.Context) (fetcher.Step, error) {
 		return fetcher.Step{}, errors.Join(parent.Err(), v.trouble)
 	}
 	v.finished = true
-	return fetcher.Step{Contact: v.last.Contact, CrawlDelay: v.last.CrawlDelay, Response: response}, nil
+	return fetcher.Step{Contact: v.last.Contact, CrawlDelay: v.last.CrawlDelay, Response: response, Gap: v.gap}, nil
 }
 
 // explain gives the outcome of a visit that gave no page.
@@ -111,7 +112,9 @@ func (v *visit) explain(err error, expired bool) (fetcher.Step, error) {
 	gone, timeout := context.Cause(v.tab.alive), v.request.Settings.Timeout
 	switch {
 	case isVerdict:
-		step.Failure = failure
+		if step.Failure = failure; failure.Code == job.CodeRateLimited {
+			step.Contact = job.Throttled
+		}
 	case v.isSpoiled():
 		return fetcher.Step{}, errSpoiled
 	case gone != nil:
