@@ -1,6 +1,8 @@
 package render
 
 import (
+	"context"
+
 	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/render/pdf"
 )
@@ -21,7 +23,7 @@ func renderPlain(out *Output, page Page, text []byte, plan *Plan) *job.Failure {
 
 // renderBinary converts a PDF if a format calls for that. Any other body comes whole, as does a PDF that is
 // wanted as html, which means as it was served.
-func renderBinary(out *Output, page Page, kind kind, plan *Plan) *job.Failure {
+func renderBinary(ctx context.Context, out *Output, page Page, kind kind, plan *Plan) *job.Failure {
 	converts := kind == pdfKind && (plan.markdown || plan.text || plan.metadata)
 	if !converts || plan.html {
 		out.Content.Binary = page.Body
@@ -29,7 +31,7 @@ func renderBinary(out *Output, page Page, kind kind, plan *Plan) *job.Failure {
 	if !converts {
 		return withoutTree(out, page, metadata{}, plan)
 	}
-	doc, err := pdf.Convert(page.Body)
+	doc, err := pdf.Convert(ctx, page.Body)
 	if err != nil {
 		if plan.markdown || plan.text {
 			return job.Fail(job.CodeExtractFailed, "%v; the html format gives the file itself", err)

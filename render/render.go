@@ -2,6 +2,7 @@
 package render
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/sheaf/sheaf/batch/job"
@@ -44,7 +45,12 @@ func New() *Renderer { return &Renderer{} }
 
 // Render converts a page. The content may share memory with page.Body and with the Renderer, and is valid
 // until the Renderer's next call. A part that equals the body is the body itself.
-func (r *Renderer) Render(page Page, plan *Plan) (out Output, failure *job.Failure) {
+func (r *Renderer) Render(page Page, plan *Plan) (Output, *job.Failure) {
+	return r.RenderContext(context.Background(), page, plan)
+}
+
+// RenderContext is Render, but gives up a PDF, which can take minutes, when ctx ends. What it returns then is no verdict on the page.
+func (r *Renderer) RenderContext(ctx context.Context, page Page, plan *Plan) (out Output, failure *job.Failure) {
 	defer r.survive(func(cause string) {
 		out, failure = Output{}, job.Fail(job.CodeExtractFailed, "converting the page failed inside sheaf: %s", cause)
 	})
@@ -56,7 +62,7 @@ func (r *Renderer) Render(page Page, plan *Plan) (out Output, failure *job.Failu
 	}
 	switch kind := kindOf(page); kind {
 	case pdfKind, binaryKind:
-		failure = renderBinary(&out, page, kind, plan)
+		failure = renderBinary(ctx, &out, page, kind, plan)
 	default:
 		text, damaged := charset.Decode(page.Body, page.ContentType)
 		if damaged {

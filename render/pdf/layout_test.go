@@ -8,7 +8,7 @@ import (
 
 func markdownOf(t *testing.T, pages ...string) string {
 	t.Helper()
-	doc, err := Convert(sample{pages: pages}.bytes())
+	doc, err := Convert(t.Context(), sample{pages: pages}.bytes())
 	if err != nil {
 		t.Fatal(err)
 	}

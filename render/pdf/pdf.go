@@ -5,6 +5,7 @@
 package pdf
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -33,7 +34,11 @@ var (
 type limits struct {
 	time              time.Duration
 	pages, characters int
+	words, cells      int // a line with no wide gap is one cell
 }
+
+// maxPageCharacters is ten times what a newspaper's page holds.
+const maxPageCharacters = 500_000
 
 // limitsFor allows a file of size bytes several times what dense text of that size needs.
 func limitsFor(size int) limits {
@@ -41,16 +46,19 @@ func limitsFor(size int) limits {
 		time:       min(30*time.Second+time.Duration(size)*15*time.Second/(1<<20), 5*time.Minute).Round(time.Second),
 		pages:      20_000,
 		characters: 20_000_000,
+		words:      2_500_000,
+		cells:      600_000,
 	}
 }
 
 // Convert reads a PDF. It is safe for concurrent use. The first call of a process loads PDFium.
-func Convert(body []byte) (Document, error) {
-	return convert(body, limitsFor(len(body)))
+// If ctx ends first, the error is its cause.
+func Convert(ctx context.Context, body []byte) (Document, error) {
+	return convert(ctx, body, limitsFor(len(body)))
 }
 
-func convert(body []byte, limit limits) (Document, error) {
-	file, err := read(body, limit)
+func convert(ctx context.Context, body []byte, limit limits) (Document, error) {
+	file, err := read(ctx, body, limit)
 	if err != nil {
 		return Document{}, err
 	}
@@ -60,21 +68,22 @@ func convert(body []byte, limit limits) (Document, error) {
 	if file.letters == 0 {
 		return Document{}, ErrNoText
 	}
-	for i := range file.pages {
-		file.pages[i] = inReadingOrder(file.pages[i])
-	}
-	dropRunningLines(file.pages)
-	tree := compose(file.pages)
-
 	doc := Document{Title: file.title, Author: file.author, Warnings: file.warnings()}
-	writer := markdown.New()
-	if doc.Markdown, err = writer.Append(nil, tree, markdown.Markdown, nil); err != nil {
-		return Document{}, err
+	doc.Markdown, doc.Text, err = write(file.pages)
+	return doc, err
+}
+
+// write lays out the lines of each page, as they were drawn.
+func write(pages [][]line) (asMarkdown, asText []byte, err error) {
+	for i := range pages {
+		pages[i] = inReadingOrder(pages[i])
 	}
-	if doc.Text, err = writer.Append(nil, tree, markdown.Text, nil); err != nil {
-		return Document{}, err
+	dropRunningLines(pages)
+	tree, writer := compose(pages), markdown.New()
+	if asMarkdown, err = writer.Append(nil, tree, markdown.Markdown, nil); err == nil {
+		asText, err = writer.Append(nil, tree, markdown.Text, nil)
 	}
-	return doc, nil
+	return asMarkdown, asText, err
 }
 
 func (f *file) warnings() []string {

@@ -2,6 +2,7 @@ package pdf
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -16,7 +17,7 @@ import (
 const picture = "q 500 0 0 700 50 50 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
 
 func TestGivesTextAndProperties(t *testing.T) {
-	doc, err := Convert(sample{title: `Harbour\n report`, pages: []string{show("B", 20, 72, 72, "News") + column(72, 100, "A *new* wall.")}}.bytes())
+	doc, err := Convert(t.Context(), sample{title: `Harbour\n report`, pages: []string{show("B", 20, 72, 72, "News") + column(72, 100, "A *new* wall.")}}.bytes())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,7 +27,7 @@ func TestGivesTextAndProperties(t *testing.T) {
 }
 
 func TestAnOwnerPasswordDoesNotLock(t *testing.T) {
-	doc, err := Convert(sample{encrypted: true, pages: []string{column(72, 100, "Open to all.")}}.bytes())
+	doc, err := Convert(t.Context(), sample{encrypted: true, pages: []string{column(72, 100, "Open to all.")}}.bytes())
 	if err != nil || !bytes.Contains(doc.Text, []byte("Open to all.")) {
 		t.Errorf("got %q, %v", doc.Text, err)
 	}
@@ -44,7 +45,7 @@ func TestSaysWhyThereIsNoText(t *testing.T) {
 		"no pages":  {sample{}.bytes(), ErrDamaged},
 		"empty":     {nil, ErrDamaged},
 	} {
-		if _, err := Convert(c.body); !errors.Is(err, c.want) {
+		if _, err := Convert(t.Context(), c.body); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
 	}
@@ -52,31 +53,42 @@ func TestSaysWhyThereIsNoText(t *testing.T) {
 
 func TestWarnsOfScannedAndBrokenPagesButNotBlankOnes(t *testing.T) {
 	body := sample{pages: []string{column(72, 100, "Typed."), picture, "", picture}}.bytes()
-	doc, err := Convert(bytes.Replace(body, []byte("/Count 4"), []byte("/Count 5"), 1))
+	doc, err := Convert(t.Context(), bytes.Replace(body, []byte("/Count 4"), []byte("/Count 5"), 1))
 	want := []string{"the PDF has only pictures, perhaps scans, on pages 2, 4", "the PDF is damaged: page 5 could not be read"}
 	if err != nil || !slices.Equal(doc.Warnings, want) {
 		t.Errorf("got %q, %v", doc.Warnings, err)
 	}
 }
 
+// A form that is drawn 3,000 times and has 100,000 operators keeps PDFium busy for minutes.
+var slow = sample{form: strings.Repeat("q Q ", 50_000), pages: []string{strings.Repeat("/X Do ", 3000)}}.bytes()
+
 func TestLimitsRefuseAFileAndSpareTheNext(t *testing.T) {
 	two := sample{pages: []string{column(72, 100, "One."), column(72, 100, "Two.")}}.bytes()
-	// A form that is drawn 3,000 times and has 100,000 operators keeps PDFium busy for minutes.
-	slow := sample{form: strings.Repeat("q Q ", 50_000), pages: []string{strings.Repeat("/X Do ", 3000)}}.bytes()
 	for reason, c := range map[string]struct {
 		body  []byte
 		limit limits
 	}{
-		"pages":      {two, limits{time.Minute, 1, 100}},
-		"characters": {two, limits{time.Minute, 2, 5}},
-		"took":       {slow, limits{100 * time.Millisecond, 2, 100}},
+		"pages":      {two, limits{time.Minute, 1, 100, 9, 9}},
+		"characters": {two, limits{time.Minute, 2, 5, 9, 9}},
+		"words":      {two, limits{time.Minute, 2, 100, 1, 9}},
+		"cells":      {two, limits{time.Minute, 2, 100, 9, 1}},
+		"took":       {slow, limits{100 * time.Millisecond, 2, 100, 9, 9}},
 	} {
-		if _, err := convert(c.body, c.limit); !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), reason) {
+		if _, err := convert(t.Context(), c.body, c.limit); !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), reason) {
 			t.Errorf("%s: got %v", reason, err)
 		}
-		if _, err := Convert(two); err != nil {
+		if _, err := Convert(t.Context(), two); err != nil {
 			t.Errorf("after too many %s: %v", reason, err)
 		}
+	}
+}
+
+func TestAConversionEndsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer time.AfterFunc(100*time.Millisecond, cancel).Stop()
+	if _, err := Convert(ctx, slow); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -85,7 +97,7 @@ func TestConcurrentFilesKeepTheirOwnText(t *testing.T) {
 	for i := range 12 {
 		group.Go(func() {
 			want := fmt.Sprint("File number ", i)
-			doc, err := Convert(sample{pages: []string{column(72, 100, want)}}.bytes())
+			doc, err := Convert(t.Context(), sample{pages: []string{column(72, 100, want)}}.bytes())
 			if got := strings.TrimSpace(string(doc.Text)); err != nil || got != want {
 				t.Errorf("got %q, %v; want %q", got, err, want)
 			}
@@ -118,13 +130,40 @@ func TestLayoutLosesNoWord(t *testing.T) {
 	}
 }
 
+// Each five bytes place one word: where it starts, how far down, its size and font, and what goes with it.
+func FuzzLayoutKeepsEachWord(f *testing.F) {
+	f.Add([]byte("\x10\x10\x0a\x00\x01\x60\x10\x0a\x00\x00\xa0\x10\x0a\x00\x00\x10\x13\x0a\x00\x02\x60\x13\x0a\x02\x03\xa0\x13\x14\x01\x04"))
+	f.Fuzz(func(t *testing.T, plan []byte) {
+		var lines []line
+		var words []string
+		for p := range slices.Chunk(plan[:min(len(plan)/5, 200)*5], 5) {
+			words = append(words, fmt.Sprintf("w%dw", len(words)))
+			l := line{baseline: 4 * float32(p[1]), size: float32(p[2]%32) + 1, font: font(p[3] % 4), turns: int(p[3] / 250)}
+			text := fmt.Sprintf([]string{"%s", "• %s", "1. %s", "%s-", "%s.", "港%s", "א %s", "- %s", "| %s *", "%s/"}[p[4]%10], words[len(words)-1])
+			left := 3 * float32(p[0])
+			for part := range strings.FieldsSeq(text) {
+				width := float32(len(part)+int(p[4]/10)) * l.size / 2
+				l.add(word{part, left, left + width})
+				left += width + l.size/3
+			}
+			lines = appendLine(lines, l)
+		}
+		asMarkdown, asText, err := write([][]line{lines})
+		for _, word := range words {
+			if err != nil || bytes.Count(asMarkdown, []byte(word)) != 1 || bytes.Count(asText, []byte(word)) != 1 || !utf8.Valid(asMarkdown) {
+				t.Fatalf("%s does not stand once (%v) in\n%s", word, err, asMarkdown)
+			}
+		}
+	})
+}
+
 func BenchmarkConvert(b *testing.B) {
 	page := column(72, 72, slices.Repeat([]string{"The harbour reopened on Monday, three weeks after a storm tore away its wall"}, 50)...)
 	for _, pages := range []int{1, 100} {
 		body := sample{pages: slices.Repeat([]string{page}, pages)}.bytes()
 		b.Run(fmt.Sprint(pages), func(b *testing.B) {
 			for b.Loop() {
-				if _, err := Convert(body); err != nil {
+				if _, err := Convert(b.Context(), body); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -1,14 +1,11 @@
 package pdf
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"unicode"
 
-	"github.com/klippa-app/go-pdfium"
-	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
-	"github.com/klippa-app/go-pdfium/references"
-	"github.com/klippa-app/go-pdfium/requests"
+	encodings "golang.org/x/text/encoding/unicode"
 
 	"github.com/sheaf/sheaf/render/dom"
 )
@@ -18,36 +15,34 @@ type file struct {
 	title, author            string
 	pages                    [][]line // in the order drawn
 	characters, letters      int      // with and without spaces
-	scanned, broken, garbled []int    // page indexes
+	words, cells             int
+	scanned, broken, garbled []int // page indexes
 }
 
-// errCrashed stands for any fault inside the sandbox. Running out of memory looks the same as the rest.
-var errCrashed = fmt.Errorf("%w, or needs more than %d MB of memory", ErrDamaged, maxMemory>>20)
+// What FPDF_GetLastError gives for a wrong password, and for a cipher that PDFium does not know.
+const errPassword, errSecurity = 4, 5
 
-func read(body []byte, limit limits) (*file, error) {
+func read(ctx context.Context, body []byte, limit limits) (*file, error) {
 	f := &file{}
-	return f, inSandbox(limit.time, func(engine pdfium.Pdfium) error {
-		opened, err := engine.OpenDocument(&requests.OpenDocument{File: &body})
-		switch {
-		case errors.Is(err, pdfiumerrors.ErrPassword), errors.Is(err, pdfiumerrors.ErrSecurity):
-			return ErrLocked
-		case errors.Is(err, pdfiumerrors.ErrFormat):
-			return ErrDamaged
-		case err != nil:
-			return errCrashed
-		}
-		count, err := engine.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
-		if err != nil || count.PageCount == 0 {
+	return f, inSandbox(ctx, len(body), limit.time, func(e *engine) error {
+		doc := e.pointer("FPDF_LoadMemDocument", e.put(body), uint64(len(body)), 0)
+		if doc == 0 {
+			if cause := e.number("FPDF_GetLastError"); cause == errPassword || cause == errSecurity {
+				return ErrLocked
+			}
 			return ErrDamaged
 		}
-		if count.PageCount > limit.pages {
-			return fmt.Errorf("%w: it has more than %d pages", ErrTooLarge, limit.pages)
+		count := e.number("FPDF_GetPageCount", doc)
+		if count <= 0 {
+			return ErrDamaged
 		}
-		f.title, f.author = property(engine, opened.Document, "Title"), property(engine, opened.Document, "Author")
-		f.pages = make([][]line, count.PageCount)
-		for index := range f.pages {
-			page := requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: index}}
-			if err := f.readPage(engine, page, limit); err != nil {
+		if count > limit.pages {
+			return tooMany(limit.pages, "pages")
+		}
+		f.title, f.author = property(e, doc, "Title"), property(e, doc, "Author")
+		f.pages = make([][]line, count)
+		for index := 0; index < count && !e.failed; index++ {
+			if err := f.readPage(e, doc, index, limit); err != nil {
 				return err
 			}
 		}
@@ -55,56 +50,56 @@ func read(body []byte, limit limits) (*file, error) {
 	})
 }
 
-// property is an entry of the document's information dictionary, on one line, or "".
-func property(engine pdfium.Pdfium, doc references.FPDF_DOCUMENT, name string) string {
-	entry, err := engine.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: doc, Tag: name})
-	if err != nil {
-		return ""
-	}
-	return dom.Collapse(entry.Value, func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) })
+func tooMany(limit int, things string) error {
+	return fmt.Errorf("%w: it has more than %d %s", ErrTooLarge, limit, things)
 }
 
-func (f *file) readPage(engine pdfium.Pdfium, page requests.Page, limit limits) error {
-	index := page.ByIndex.Index
-	loaded, err := engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
-	if errors.Is(err, pdfiumerrors.ErrPage) {
+// property is an entry of the document's information dictionary, on one line, or "".
+func property(e *engine, doc uint64, name string) string {
+	const room = 64 << 10
+	buffer := e.allocate(room)
+	size := e.number("FPDF_GetMetaText", doc, e.put([]byte(name+"\x00")), buffer, room)
+	if size <= 0 || size > room {
+		return ""
+	}
+	text, _ := encodings.UTF16(encodings.LittleEndian, encodings.IgnoreBOM).NewDecoder().Bytes(e.bytes(buffer, size)) // it replaces what it cannot read
+	return dom.Collapse(string(text), func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) })
+}
+
+func (f *file) readPage(e *engine, doc uint64, index int, limit limits) error {
+	page := e.pointer("FPDF_LoadPage", doc, uint64(index))
+	if page == 0 {
 		f.broken = append(f.broken, index)
 		return nil
-	} else if err != nil {
-		return errCrashed
 	}
-	text := textPage{engine: engine, ref: loaded.TextPage}
-	count := text.count()
+	defer e.call("FPDF_ClosePage", page)
+	text := textPage{e, e.pointer("FPDFText_LoadPage", page)}
+	defer e.call("FPDFText_ClosePage", text.handle)
+	count := max(e.number("FPDFText_CountChars", text.handle), 0)
 	if f.characters += count; f.characters > limit.characters {
-		return fmt.Errorf("%w: it has more than %d characters", ErrTooLarge, limit.characters)
+		return tooMany(limit.characters, "characters")
+	} else if count > maxPageCharacters {
+		return tooMany(maxPageCharacters, "characters on one page")
 	}
 	lines, unmapped := text.lines(count)
-	if _, err := engine.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: text.ref}); err != nil || text.failed {
-		return errCrashed
-	}
 	f.pages[index] = lines
-	box, err := engine.FPDF_GetPageBoundingBox(&requests.FPDF_GetPageBoundingBox{Page: page})
-	if err != nil {
-		return errCrashed
-	}
+	box := e.floats("FPDF_GetPageBoundingBox", page)
 	for i := range lines {
 		l := &lines[i]
-		_, top := upright(box.Rect.Left, box.Rect.Top, l.turns)
-		_, bottom := upright(box.Rect.Right, box.Rect.Bottom, l.turns)
+		_, top := upright(box[0], box[1], l.turns)
+		_, bottom := upright(box[2], box[3], l.turns)
 		l.marginal = abs(l.baseline-(top+bottom)/2) > 0.4*abs(bottom-top)
-		f.letters += l.letters()
+		f.letters, f.words, f.cells = f.letters+l.letters(), f.words+len(l.words), f.cells+len(l.cells())
 	}
-	if 2*unmapped > len(lines) {
+	switch {
+	case f.words > limit.words:
+		return tooMany(limit.words, "words")
+	case f.cells > limit.cells:
+		return tooMany(limit.cells, "lines and cells")
+	case 2*unmapped > len(lines):
 		f.garbled = append(f.garbled, index)
-	}
-	if len(lines) == 0 {
-		objects, err := engine.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: page})
-		if err != nil {
-			return errCrashed
-		}
-		if objects.Count > 0 {
-			f.scanned = append(f.scanned, index)
-		}
+	case len(lines) == 0 && e.number("FPDFPage_CountObjects", page) > 0:
+		f.scanned = append(f.scanned, index)
 	}
 	return nil
 }

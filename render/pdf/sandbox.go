@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math/bits"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,19 +18,27 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 )
 
-// maxMemory is the most that one sandbox may hold, the file included.
-const maxMemory = 512 << 20
+// A sandbox holds the file, a copy of each stream that it reads, and one page's objects.
+const (
+	usualMemory = 256 << 20
+	largeFile   = 48 << 20 // past the default of max_page_bytes
+	largeMemory = 1 << 30
+)
 
-// sandboxes compiles PDFium, once. That takes seconds, so the machine code is kept in the user's cache folder
+var usualSandboxes, largeSandboxes = sandboxesOf(usualMemory), sandboxesOf(largeMemory)
+
+// sandboxesOf compiles PDFium, once. That takes seconds, so the machine code is kept in the user's cache folder
 // if there is one that works.
-var sandboxes = sync.OnceValues(func() (pdfium.Pool, error) {
-	if pool, err := cachedPool(); err == nil {
-		return pool, nil
-	}
-	return newPool(wazero.NewCompilationCache())
-})
+func sandboxesOf(memory int) func() (pdfium.Pool, error) {
+	return sync.OnceValues(func() (pdfium.Pool, error) {
+		if pool, err := cachedPool(memory); err == nil {
+			return pool, nil
+		}
+		return newPool(memory, wazero.NewCompilationCache())
+	})
+}
 
-func cachedPool() (pdfium.Pool, error) {
+func cachedPool(memory int) (pdfium.Pool, error) {
 	dir, err := os.UserCacheDir()
 	if err != nil {
 		return nil, err
@@ -39,10 +47,10 @@ func cachedPool() (pdfium.Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newPool(cache)
+	return newPool(memory, cache)
 }
 
-func newPool(cache wazero.CompilationCache) (pdfium.Pool, error) {
+func newPool(memory int, cache wazero.CompilationCache) (pdfium.Pool, error) {
 	const wasmPage = 64 << 10
 	cores := runtime.GOMAXPROCS(0)
 	ctx := experimental.WithMemoryAllocator(context.Background(), experimental.MemoryAllocatorFunc(newMemory))
@@ -55,30 +63,37 @@ func newPool(cache wazero.CompilationCache) (pdfium.Pool, error) {
 		Stderr:   io.Discard,
 		RuntimeConfig: wazero.NewRuntimeConfig().
 			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-			WithMemoryLimitPages(maxMemory / wasmPage).
+			WithMemoryLimitPages(uint32(memory / wasmPage)).
 			WithCloseOnContextDone(true).
 			WithCompilationCache(cache),
 	})
 }
 
-// memory is a sandbox's. It grows by doubling: the runtime's smaller steps leave three times its size as garbage.
-type memory struct{ bytes []byte }
+// memory is a sandbox's. On Go's heap, its growth would leave twice its size as garbage.
+type memory struct {
+	bytes   []byte
+	release func()
+}
 
-func newMemory(_, _ uint64) experimental.LinearMemory { return &memory{} }
+func newMemory(_, most uint64) experimental.LinearMemory {
+	bytes, release := reserve(int(most))
+	return &memory{bytes, release}
+}
 
 func (m *memory) Reallocate(size uint64) []byte {
-	if size > uint64(cap(m.bytes)) {
-		m.bytes = append(make([]byte, 0, 1<<bits.Len64(size-1)), m.bytes...)
-	}
-	m.bytes = m.bytes[:size]
+	m.bytes = slices.Grow(m.bytes, int(size)-len(m.bytes))[:size]
 	return m.bytes
 }
 
-// Free leaves the memory to the collector, since a call that timed out may still be running in it.
-func (m *memory) Free() {}
+// Free is called by the goroutine that uses the sandbox, so nothing is running in it.
+func (m *memory) Free() { m.release() }
 
-// inSandbox gives use a PDFium of its own, and stops it after limit. Nothing outlives it to reach another file.
-func inSandbox(limit time.Duration, use func(pdfium.Pdfium) error) error {
+// inSandbox gives use a PDFium of its own, which stops after limit or with ctx. Nothing outlives it to reach another file.
+func inSandbox(ctx context.Context, fileBytes int, limit time.Duration, use func(*engine) error) error {
+	sandboxes, memory := usualSandboxes, usualMemory
+	if fileBytes > largeFile {
+		sandboxes, memory = largeSandboxes, largeMemory
+	}
 	pool, err := sandboxes()
 	if err != nil {
 		return fmt.Errorf("start the PDF reader: %w", err)
@@ -88,12 +103,17 @@ func inSandbox(limit time.Duration, use func(pdfium.Pdfium) error) error {
 		return fmt.Errorf("start the PDF reader: %w", err)
 	}
 	// Close would call into a PDFium that may have crashed. Kill only frees it.
-	kill := sync.OnceValue(instance.Kill)
-	defer kill() //nolint:errcheck // the sandbox is gone either way
-	timer := time.AfterFunc(limit, func() { _ = kill() })
-	err = use(instance)
-	if !timer.Stop() {
-		return fmt.Errorf("%w: it took more than %v", ErrTooLarge, limit)
+	defer instance.Kill() //nolint:errcheck // the sandbox is gone either way
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w: it took more than %v", ErrTooLarge, limit))
+	defer cancel()
+	e := newEngine(ctx, instance)
+	err = use(e)
+	switch {
+	case !e.failed:
+		return err
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
 	}
-	return err
+	// Running out of memory looks the same as any other fault inside.
+	return fmt.Errorf("%w, or needs more than %d MB of memory", ErrDamaged, memory>>20)
 }

@@ -14,7 +14,7 @@ type style struct {
 	size     float32
 	leading  float32 // from one baseline to the next inside a paragraph, in ems
 	font     font    // the traits that most text has, which so mean nothing
-	headings []int   // their sizes in half points, largest first
+	headings []int   // the five largest sizes, in half points
 }
 
 func halfPoints(size float32) int { return int(math.Round(float64(2 * size))) }
@@ -35,7 +35,7 @@ func styleOf(lines []line) style {
 		s.font = 0
 	}
 	for _, size := range slices.Backward(slices.Sorted(maps.Keys(sizes))) {
-		if s.isLarge(float32(size) / 2) {
+		if s.isLarge(float32(size)/2) && len(s.headings) < 5 {
 			s.headings = append(s.headings, size)
 		}
 	}
@@ -63,8 +63,8 @@ func (s *style) headingLevel(lines []line) int {
 	if len(lines) > 3 || !strings.ContainsFunc(first.text()+last.text(), unicode.IsLetter) || strings.Contains(last.text(), ". . .") {
 		return 0
 	}
-	if rank := slices.Index(s.headings, halfPoints(first.size)); rank >= 0 && (len(lines) == 1 || last.last() != '.') {
-		return min(rank+1, 5)
+	if s.isLarge(first.size) && (len(lines) == 1 || last.last() != '.') {
+		return cmp.Or(slices.Index(s.headings, halfPoints(first.size))+1, 5)
 	}
 	if s.has(first, bold) && len(lines) == 1 && len(first.words) <= 12 && first.size > 0.95*s.size &&
 		!strings.ContainsRune(".,;:", last.last()) && len(first.cells()) <= 2 {

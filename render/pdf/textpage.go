@@ -2,14 +2,11 @@ package pdf
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/klippa-app/go-pdfium"
-	"github.com/klippa-app/go-pdfium/references"
-	"github.com/klippa-app/go-pdfium/requests"
 )
 
 // brokenWord is what PDFium puts for a hyphen at the end of a line, in place of both it and the line break.
@@ -18,40 +15,22 @@ const brokenWord = 0x02
 // textPage asks PDFium about the characters of one page. A call into the sandbox costs microseconds,
 // so it asks about fonts for only a few characters of a line.
 type textPage struct {
-	engine pdfium.Pdfium
-	ref    references.FPDF_TEXTPAGE
-	failed bool
-}
-
-func (t *textPage) ok(err error) bool {
-	t.failed = t.failed || err != nil
-	return !t.failed
-}
-
-func (t *textPage) count() int {
-	res, err := t.engine.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: t.ref})
-	if !t.ok(err) {
-		return 0
-	}
-	return max(res.Count, 0)
+	*engine
+	handle uint64
 }
 
 // lines returns the page's lines, and how many of them are in a font with no map to Unicode.
 func (t *textPage) lines(count int) (lines []line, unmapped int) {
 	var glyphs []glyph
 	spaced := false
-	for i := range count {
-		res, err := t.engine.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: t.ref, Index: i})
-		if !t.ok(err) {
-			return nil, 0
-		}
-		c := rune(res.Unicode)
+	for i := 0; i < count && !t.failed; i++ {
+		c := rune(t.number("FPDFText_GetUnicode", t.handle, uint64(i)))
 		if !unicode.IsSpace(c) {
 			glyphs = append(glyphs, glyph{char: c, index: i, spaced: spaced})
 		}
 		spaced = unicode.IsSpace(c)
 		if len(glyphs) > 0 && (c == '\n' || c == brokenWord || i == count-1) {
-			if t.isUnmapped(glyphs[len(glyphs)/2].index) {
+			if t.number("FPDFText_HasUnicodeMapError", t.handle, uint64(glyphs[len(glyphs)/2].index)) == 1 {
 				unmapped++
 			}
 			lines, glyphs = appendLine(lines, t.line(glyphs)), glyphs[:0]
@@ -89,20 +68,14 @@ func (t *textPage) line(glyphs []glyph) line {
 
 // scale returns the size of a character as drawn, and the quarter turns, anticlockwise, of its line.
 func (t *textPage) scale(index int) (size float32, turns int) {
-	font, err := t.engine.FPDFText_GetFontSize(&requests.FPDFText_GetFontSize{TextPage: t.ref, Index: index})
-	if !t.ok(err) {
-		return 1, 0
-	}
-	res, err := t.engine.FPDFText_GetMatrix(&requests.FPDFText_GetMatrix{TextPage: t.ref, Index: index})
-	if !t.ok(err) {
-		return 1, 0
-	}
-	a, b, c, d := float64(res.Matrix.A), float64(res.Matrix.B), float64(res.Matrix.C), float64(res.Matrix.D)
-	height := math.Abs(font.FontSize * (a*d - b*c) / math.Hypot(a, b))
+	fontSize := math.Float64frombits(t.call("FPDFText_GetFontSize", t.handle, uint64(index)))
+	matrix := t.floats("FPDFText_GetMatrix", t.handle, uint64(index))
+	a, b, c, d := float64(matrix[0]), float64(matrix[1]), float64(matrix[2]), float64(matrix[3])
+	height := math.Abs(fontSize * (a*d - b*c) / math.Hypot(a, b))
 	if !(height > 0.1 && height < 1e6) {
 		return 1, 0
 	}
-	return float32(height), int(math.Round(math.Atan2(b*font.FontSize, a*font.FontSize)/(math.Pi/2))) & 3
+	return float32(height), int(math.Round(math.Atan2(b*fontSize, a*fontSize)/(math.Pi/2))) & 3
 }
 
 // upright gives a point of the page as the reader of a turned line sees it: x along the line, y downwards.
@@ -114,36 +87,28 @@ func upright(x, y float32, turns int) (float32, float32) {
 }
 
 func (t *textPage) baseline(index, turns int) float32 {
-	res, err := t.engine.FPDFText_GetCharOrigin(&requests.FPDFText_GetCharOrigin{TextPage: t.ref, Index: index})
-	if !t.ok(err) {
-		return 0
-	}
-	_, y := upright(float32(res.X), float32(res.Y), turns)
+	t.call("FPDFText_GetCharOrigin", t.handle, uint64(index), t.out, t.out+8)
+	origin := t.bytes(t.out, 16)
+	double := func(at int) float32 { return float32(math.Float64frombits(binary.LittleEndian.Uint64(origin[at:]))) }
+	_, y := upright(double(0), double(8), turns)
 	return y
 }
 
 func (t *textPage) place(g *glyph, turns int) {
-	res, err := t.engine.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: t.ref, Index: g.index})
-	if !t.ok(err) {
-		return
-	}
-	x0, y0 := upright(res.Rect.Left, res.Rect.Bottom, turns)
-	x1, y1 := upright(res.Rect.Right, res.Rect.Top, turns)
+	box := t.floats("FPDFText_GetLooseCharBox", t.handle, uint64(g.index)) // left, top, right, bottom
+	x0, y0 := upright(box[0], box[3], turns)
+	x1, y1 := upright(box[2], box[1], turns)
 	g.left, g.right, g.top, g.bottom = min(x0, x1), max(x0, x1), min(y0, y1), max(y0, y1)
-}
-
-func (t *textPage) isUnmapped(index int) bool {
-	res, err := t.engine.FPDFText_HasUnicodeMapError(&requests.FPDFText_HasUnicodeMapError{TextPage: t.ref, Index: index})
-	return t.ok(err) && res.HasUnicodeMapError
 }
 
 // font goes mostly by the font's name, as few producers fill in its weight or flags truly.
 func (t *textPage) font(index int) font {
-	res, err := t.engine.FPDFText_GetFontInfo(&requests.FPDFText_GetFontInfo{TextPage: t.ref, Index: index})
-	if err != nil {
-		return 0 // the font has no name
+	size := t.number("FPDFText_GetFontInfo", t.handle, uint64(index), t.out, outBytes, 0)
+	if size <= 0 || size > outBytes {
+		return 0
 	}
-	name := strings.ToLower(res.FontName[strings.IndexByte(res.FontName, '+')+1:])
+	name := strings.ToLower(string(t.bytes(t.out, size)))
+	name = name[strings.IndexByte(name, '+')+1:]
 	has := func(parts ...string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
 	}
