@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -34,9 +35,10 @@ func (s *source) readDetected(r *bufio.Reader) error {
 		form = Text
 	case form == Detect:
 		form = s.detect(h, first)
-		// A stream cannot wait for a second line, and a .txt file has said what it is.
-		if form == Text && s.index != nil && !strings.Contains(strings.ToLower(s.name), ".txt") && readsAsBoth(h) {
-			return errors.New("each line could be one URL, or a row of a table with no header; say which with --input-format text or csv")
+		if form == Text {
+			if err := s.checkNotRows(h); err != nil {
+				return err
+			}
 		}
 	}
 	all, _ := h.from(0)
@@ -132,28 +134,39 @@ func looksLikeTable(h *head, namedText bool) bool {
 	return false
 }
 
-// readsAsBoth reports whether the first lines, though each is a valid URL, all split into as many cells.
-// Separators that stand only in queries, as in "?at=51.5,0.1", are taken as the URLs' own.
-func readsAsBoth(h *head) bool {
-	for _, separator := range ",;" {
-		rows, width, outsideQuery := 0, 0, false
-		for r := range h.records(0) {
-			if !isURL(r.text) { // a heading or a comment
-				continue
-			}
-			cells := splitRow(r.text, separator)
-			if len(cells) < 2 || rows > 0 && len(cells) != width {
-				rows = 0
+// checkNotRows refuses a list whose first lines, though each is a valid URL, all split into as many cells.
+// A stream cannot wait for a second line.
+func (s *source) checkNotRows(h *head) error {
+	var lines []record
+	for r := range h.records(0) {
+		if r.text = bareURL(strings.TrimFunc(r.text, job.IsBlank)); lines == nil && isURLHeading(r.text) {
+			return nil // the header of one column
+		} else if isURL(r.text) {
+			if lines = append(lines, r); s.live {
 				break
 			}
-			rows, width, outsideQuery = rows+1, len(cells), outsideQuery || !strings.Contains(cells[0], "?")
-		}
-		if rows > 1 && outsideQuery {
-			return true
 		}
 	}
-	return false
+	for _, separator := range ",;|" {
+		if lines == nil || !strings.ContainsRune(lines[0].text, separator) {
+			continue
+		}
+		first, goesOn := splitRow(lines[0].text, separator), true
+		even := !slices.ContainsFunc(lines, func(r record) bool {
+			cells := splitRow(r.text, separator)
+			goesOn = goesOn && len(cells) > 1 && parameter.MatchString(cells[len(cells)-1])
+			return len(cells) != len(first)
+		})
+		if even && !goesOn {
+			return s.errorAt(lines[0].start+1, fmt.Errorf("%.80q could be one URL, or a row of a table with no header; say which with --input-format text or csv",
+				job.HideCredentials(lines[0].text)))
+		}
+	}
+	return nil
 }
+
+// parameter matches the end of "?at=51.5,0.1&z=9" or of ";session=7", which no table has in a cell.
+var parameter = regexp.MustCompile(`^([^\s:?]*[&?/])?[\w.-]+=\S*$`)
 
 func isURL(text string) bool { return job.NewItem(text).Problem == "" }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"strings"
@@ -77,22 +78,35 @@ func FuzzWhatACSVWriterWroteIsReadBack(f *testing.F) {
 	})
 }
 
-func BenchmarkRead(b *testing.B) {
-	for _, c := range []struct{ name, start, entry, end string }{
-		{"text", "", "%s\n", ""},
-		{"csv", "sku,url\n", "1,%s\n", ""},
-		{"jsonl", "", `{"url":"%s","external_id":"1","meta":{"n":1}}` + "\n", ""},
-		{"json", "[", `{"url":"%s","formats":["text"]},` + "\n", `"a.com"]`},
-		{"sitemap", "<urlset>", "<url><loc>%s</loc></url>\n", "</urlset>"},
-	} {
-		text := c.start + strings.Repeat(fmt.Sprintf(c.entry, "https://example.com/products/1"), 10_000) + c.end
-		b.Run(c.name, func(b *testing.B) {
-			b.SetBytes(int64(len(text)))
-			for b.Loop() {
-				if err := Stream("stdin", strings.NewReader(text), Options{}, func(job.Item) error { return nil }); err != nil {
-					b.Fatal(err)
-				}
+// Each form is written by the standard library, and must give the URL and the id back whatever they hold.
+func FuzzWhatAnEncoderWroteIsReadBack(f *testing.F) {
+	f.Add(`a=1&b=<"é">`, "7\"\n", `{"a": [1, "\u0000"]}`)
+	f.Fuzz(func(t *testing.T, query, id, meta string) {
+		u := "https://a.com/?" + query + "x=x"
+		var compact bytes.Buffer
+		if !isURL(u) || !utf8.ValidString(id+" "+meta) || json.Compact(&compact, []byte(meta)) != nil || len(meta) > 200 || compact.String() == "null" {
+			t.Skip()
+		}
+		quoted := func(text string) []byte { return job.AppendQuoted(nil, []byte(text)) }
+		entry := fmt.Sprintf(`{"url": %s, "external_id": %s, "meta": %s}`, quoted(u), quoted(id), compact.Bytes())
+		var escaped bytes.Buffer
+		_ = xml.EscapeText(&escaped, []byte(u))
+		for form, text := range map[Form]string{
+			JSONL: entry + "\r\n", JSON: `{"items": [` + entry + "]}", Text: u + "\n", Sitemap: "<urlset><url><loc>" + escaped.String() + "</loc></url></urlset>",
+		} {
+			// A space before # starts a comment, and XML cannot hold these two characters.
+			if form == Text && strings.Contains(u, " #") || form == Sitemap && strings.ContainsAny(u, "\ufffe\uffff") {
+				continue
 			}
-		})
-	}
+			var items []job.Item
+			err := Stream("stdin", strings.NewReader(text), Options{Form: form}, func(item job.Item) error {
+				items = append(items, item)
+				return nil
+			})
+			if err != nil || len(items) != 1 || items[0].URL != u || items[0].Problem != "" ||
+				(form == JSON || form == JSONL) && (items[0].ExternalID != id || !bytes.Equal(items[0].Meta, compact.Bytes())) {
+				t.Fatalf("%q gave %+v, %v", text, items, err)
+			}
+		}
+	})
 }

@@ -37,6 +37,9 @@ func (s *source) readJSONLines(r io.Reader) error {
 // describeJSON leaves out the library's name and byte offsets.
 func describeJSON(err error) error {
 	if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if bad.Err.Error() == "exceeded max depth" {
+			return errors.New("the JSON is nested more than 10000 deep") // the library's limit
+		}
 		err = fmt.Errorf("not valid JSON: %w", bad.Err)
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
@@ -147,6 +150,8 @@ func (d *document) readObject() error {
 	switch {
 	case err != nil:
 		return err
+	case o.overfull && lists > 0:
+		return errors.New("the settings beside the list are larger than 1 MiB")
 	case lists == 0 && o.has&hasURL == 0 && len(o.others) > 0:
 		if _, err := job.ParseObject(o.members(), job.InJob, "urls", "items", "url"); err != nil {
 			return fmt.Errorf(`there is no "urls", "items" or "url"; %w`, err)

@@ -85,6 +85,7 @@ type object struct {
 	has      uint8
 	others   []byte // the other members in JSON, each after a comma
 	isResult bool   // a result line, whose other members are no settings
+	overfull bool   // others lacks a member, for its size
 	problem  error
 }
 
@@ -112,6 +113,9 @@ func (o *object) readMember(decoder *jsontext.Decoder, key string) error {
 		o.isResult = slices.Contains(job.Endings(), job.Ending(bytes.Trim(value, `"`)))
 	}
 	switch kind := value.Kind(); {
+	case bit == 0 && !o.isResult && len(o.others)+len(value) > maxItemBytes:
+		o.overfull = true // which is no fault if the line proves to be a result
+		return nil
 	case bit == 0 && !o.isResult:
 		o.others, _ = jsontext.AppendQuote(append(o.others, ','), key) // it mends bad UTF-8, and the key stays unknown
 		o.others = append(append(o.others, ':'), value...)
@@ -120,6 +124,8 @@ func (o *object) readMember(decoder *jsontext.Decoder, key string) error {
 		return nil
 	case o.has&bit != 0:
 		err = fmt.Errorf("%q is there twice", job.NormalKey(key))
+	case len(value) > 6*maxItemBytes: // an escape is six bytes
+		err = errTooLarge
 	case bit == hasURL && kind == '"':
 		o.url, err = unquote(value)
 	case bit == hasURL:
@@ -130,11 +136,30 @@ func (o *object) readMember(decoder *jsontext.Decoder, key string) error {
 		o.id = string(value) // its digits, however many there are
 	case bit == hasID:
 		err = errors.New(`want a string or a number under "external_id"`)
+	case nestsDeeper(value, maxMetaDepth):
+		err = fmt.Errorf(`"meta" is nested more than %d deep`, maxMetaDepth)
 	default:
 		o.meta = compact(value)
 	}
 	o.has, o.problem = o.has|bit, cmp.Or(o.problem, err)
 	return nil
+}
+
+// maxMetaDepth keeps a result line within what jq and the JSON libraries of other languages read.
+const maxMetaDepth = 100
+
+func nestsDeeper(value jsontext.Value, depth int) bool {
+	if len(value) <= 2*depth {
+		return false
+	}
+	var d itemDecoder
+	d.reset(bytes.NewBuffer(value))
+	for d.StackDepth() <= depth {
+		if _, err := d.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 func compact(value jsontext.Value) []byte {
@@ -157,7 +182,7 @@ func (d *itemDecoder) finish(o *object) job.Item {
 	item := job.NewItem(o.url)
 	item.ExternalID, item.Meta = o.id, o.meta
 	var settingsErr error
-	if !o.isResult && len(o.others) > 0 {
+	if !o.isResult && (len(o.others) > 0 || o.overfull) {
 		item.Overrides, settingsErr = d.overrides(o)
 	}
 	if o.has&hasURL == 0 {
@@ -171,7 +196,7 @@ func (d *itemDecoder) finish(o *object) job.Item {
 }
 
 func (d *itemDecoder) overrides(o *object) (string, error) {
-	if len(o.others) > maxItemBytes {
+	if o.overfull {
 		return "", errTooLarge
 	}
 	if !bytes.Equal(o.others, d.lastOthers) {

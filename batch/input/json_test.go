@@ -8,6 +8,14 @@ import (
 	"github.com/sheaf/sheaf/batch/job"
 )
 
+func TestMetaMayNestToItsLimit(t *testing.T) {
+	nested := func(depth int) string { return strings.Repeat("[", depth) + "1" + strings.Repeat("]", depth) }
+	checkReadings(t, []string{"list.jsonl"}, []reading{{
+		name: "meta", text: `{"url":"a.com","meta":` + nested(100) + "}\n" + `{"url":"a.com","meta":` + nested(101) + "}\n",
+		want: []string{"1 https://a.com meta=" + nested(100), `2 ! "meta" is nested more than 100 deep`},
+	}})
+}
+
 func TestJSONIsReadWhateverItsFileIsCalled(t *testing.T) {
 	checkReadings(t, []string{"list.json", "list.jsonl", "list.txt", "stdin"}, []reading{
 		{name: "array", text: "[\n\"a.com\",\n{\n\"url\": \"https:\\/\\/b.com\"\n},\n\n\"c.com\"]", want: []string{"2 https://a.com", "3 https://b.com", "7 https://c.com"}},
@@ -64,7 +72,7 @@ func TestBrokenJSONIsRefusedAtItsLine(t *testing.T) {
 		{name: "mistyped list", text: "{\n\"itmes\":[\"a.com\"]}", wantErr: `did you mean "items"?`},
 		{name: "mistyped setting", text: `{"urls":["a.com"],"concurency":2}`, wantErr: `"concurency": unknown setting; did you mean "concurrency"?`},
 		{name: "url beside a list", text: `{"urls":["a.com"],"url":"b.com"}`, wantErr: "belong in an item"},
-		{name: "endless nesting", text: "[{\"meta\":" + strings.Repeat("[", 1<<20), wantErr: "max depth"},
+		{name: "endless nesting", text: "[{\"meta\":" + strings.Repeat("[", 1<<20), wantErr: "nested more than 10000 deep"},
 	})
 }
 

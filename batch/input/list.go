@@ -54,6 +54,8 @@ type List struct {
 	options Options
 	spool   spool
 	indexed []sitemapRef // named by sitemap indexes, and not fetched yet
+
+	indexedCount, indexedBytes int // of all that indexes have named
 }
 
 // NewList makes an empty list.
@@ -70,7 +72,7 @@ func (l *List) AddReader(name string, r io.Reader) error {
 	s := &source{name: name, options: l.options, emit: l.spool.add, settings: &l.Settings}
 	s.index = func(item job.Item) error {
 		l.indexed = append(l.indexed, sitemapRef{Item: item, depth: 1})
-		return checkSitemapCount(len(l.indexed))
+		return l.countIndexed(&item)
 	}
 	return s.read(r)
 }

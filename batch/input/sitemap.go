@@ -19,6 +19,10 @@ const (
 	maxSitemaps     = 100_000
 	maxSitemapDepth = 5
 	maxXMLDepth     = 64
+	// maxIndexBytes bounds the URLs of the sitemaps, which wait in memory.
+	maxIndexBytes = 64 << 20
+	// maxXMLEntryBytes is ten times a page with the 1,000 images that it may list.
+	maxXMLEntryBytes = 4 << 20
 )
 
 // A Download gets a sitemap, and says which policy holds for the URLs in it. A site's refusal is a *job.Failure.
@@ -46,7 +50,7 @@ func (l *List) AddSitemaps(urls []string, download Download) error {
 			continue
 		}
 		seen[ref.Page()] = true
-		if err := checkSitemapCount(len(seen) + len(queue) - 1); err != nil {
+		if err := l.checkIndexes(); err != nil {
 			return &Error{ref.Place, err}
 		}
 		more, err := l.addSitemap(ref, download)
@@ -61,9 +65,15 @@ func (l *List) AddSitemaps(urls []string, download Download) error {
 	return nil
 }
 
-func checkSitemapCount(n int) error {
-	if n > maxSitemaps {
-		return fmt.Errorf("the indexes name more than %d sitemaps", maxSitemaps)
+// countIndexed takes note of a sitemap that an index names.
+func (l *List) countIndexed(sitemap *job.Item) error {
+	l.indexedCount, l.indexedBytes = l.indexedCount+1, l.indexedBytes+len(sitemap.URL)
+	return l.checkIndexes()
+}
+
+func (l *List) checkIndexes() error {
+	if l.indexedCount > maxSitemaps || l.indexedBytes > maxIndexBytes {
+		return fmt.Errorf("the indexes name more than %d sitemaps, or %d MiB of their URLs", maxSitemaps, maxIndexBytes>>20)
 	}
 	return nil
 }
@@ -92,7 +102,7 @@ func (l *List) addSitemap(ref sitemapRef, download Download) (more []sitemapRef,
 	s.index = func(item job.Item) error {
 		item.Policy, item.Discovered = policy, ref.Discovered
 		more = append(more, sitemapRef{item, ref.depth + 1})
-		return checkSitemapCount(len(more))
+		return l.countIndexed(&item)
 	}
 	err = s.read(bytes.NewReader(body))
 	return more, err
@@ -100,6 +110,7 @@ func (l *List) addSitemap(ref sitemapRef, download Download) (more []sitemapRef,
 
 // readSitemap reads the loc of each url or sitemap element, and not those of the images and videos inside it.
 func (s *source) readSitemap(r io.Reader) error {
+	s.text.entryLimit = maxXMLEntryBytes
 	decoder := xml.NewDecoder(r)
 	decoder.Strict = false // sites often leave an & unescaped
 	decoder.CharsetReader = func(label string, r io.Reader) (io.Reader, error) {

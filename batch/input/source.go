@@ -19,10 +19,12 @@ import (
 )
 
 const (
-	// maxEntryBytes bounds what is read between two entries. It leaves room for a result line with a large page in it.
-	maxEntryBytes = 256 << 20
+	// maxEntryBytes bounds what is read between two entries. It leaves room for a result line with a large page in three formats.
+	maxEntryBytes = 128 << 20
 	// maxItemBytes bounds what is kept of one entry.
 	maxItemBytes = 1 << 20
+	// maxZstdWindow is the most that the zstd command takes unasked.
+	maxZstdWindow = 128 << 20
 )
 
 var errTooLarge = errors.New("external_id, meta and settings together are larger than 1 MiB")
@@ -55,7 +57,7 @@ func (s *source) read(r io.Reader) error {
 }
 
 func (s *source) decodeAndRead(r io.Reader) error {
-	raw := bufio.NewReader(r)
+	raw := bufio.NewReaderSize(r, 64<<10)
 	r = raw
 	switch magic, _ := raw.Peek(4); {
 	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b}):
@@ -65,7 +67,7 @@ func (s *source) decodeAndRead(r io.Reader) error {
 		}
 		r = gunzip
 	case string(magic) == "\x28\xb5\x2f\xfd":
-		unzstd, err := zstd.NewReader(raw, zstd.WithDecoderConcurrency(1))
+		unzstd, err := zstd.NewReader(raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 		if err != nil {
 			return err
 		}
@@ -81,7 +83,7 @@ func (s *source) decodeAndRead(r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	s.text = &lineFeeds{r: r}
+	s.text = &lineFeeds{r: r, entryLimit: maxEntryBytes}
 	return s.readDetected(bufio.NewReaderSize(s.text, 64<<10))
 }
 
@@ -106,7 +108,7 @@ func ReadText(path string) (string, error) {
 	}
 	defer file.Close()
 	r, _ := decodeText(file, "") // fails only for a label
-	text, err := io.ReadAll(&lineFeeds{r: r})
+	text, err := io.ReadAll(&lineFeeds{r: r, entryLimit: maxEntryBytes})
 	return string(text), err
 }
 
@@ -141,9 +143,9 @@ func (s *source) passedOver(line int, text string) {
 
 // lineFeeds turns CR LF and a lone CR into LF, and ends a source in which no entry ends.
 type lineFeeds struct {
-	r          io.Reader
-	afterCR    bool
-	sinceEntry int
+	r                      io.Reader
+	afterCR                bool
+	sinceEntry, entryLimit int
 }
 
 func (l *lineFeeds) Read(p []byte) (int, error) {
@@ -151,8 +153,8 @@ func (l *lineFeeds) Read(p []byte) (int, error) {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("the compressed data is cut short")
 	}
-	if l.sinceEntry += n; l.sinceEntry > maxEntryBytes {
-		return 0, fmt.Errorf("no entry ends within %d MiB", maxEntryBytes>>20)
+	if l.sinceEntry += n; l.sinceEntry > l.entryLimit {
+		return 0, fmt.Errorf("no entry ends within %d MiB", l.entryLimit>>20)
 	}
 	if !l.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
 		return n, err
@@ -174,6 +176,16 @@ func eachLine(r io.Reader, limit int, do func(line []byte, number int) error) er
 	lines := 0
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(make([]byte, 64<<10), limit)
+	// ScanLines would search a long line from its start after every read.
+	searched := 0
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	})
 	for scanner.Scan() {
 		lines++
 		if line := bytes.TrimFunc(scanner.Bytes(), job.IsBlank); len(line) > 0 && line[0] != '#' {

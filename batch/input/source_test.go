@@ -83,6 +83,7 @@ func TestEndlessEntryIsRefusedAtItsLimit(t *testing.T) {
 		{"line", "a.com\n", "x", "line 2 is longer than 1 MiB", 8 << 20},
 		{"row", "url,n\na.com,1\n", ",", "more than 1000000 times", 2 << 20},
 		{"nested elements", "<urlset>\n", "<a>", "more than 64 deep", 1 << 20},
+		{"element", "<urlset><url><loc>", "a", "no entry ends within 4 MiB", 5 << 20},
 		{"index", "<sitemapindex>\n", "<sitemap><loc>https://a.com/</loc></sitemap>", "more than 100000 sitemaps", 8 << 20},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -94,8 +95,8 @@ func TestEndlessEntryIsRefusedAtItsLimit(t *testing.T) {
 		})
 	}
 	blanks := func() io.Reader { return &endless{text: strings.Repeat(" ", 4096)} }
-	_, err := io.Copy(io.Discard, &lineFeeds{r: blanks()})
-	checkError(t, err, "no entry ends within 256 MiB")
+	_, err := io.Copy(io.Discard, &lineFeeds{r: blanks(), entryLimit: maxEntryBytes})
+	checkError(t, err, "no entry ends within 128 MiB")
 	_, err = io.Copy(io.Discard, &boundedSitemap{blanks(), MaxSitemapBytes})
 	checkError(t, err, "larger than 256 MiB")
 }

@@ -16,7 +16,7 @@ func TestTextHasOneURLALine(t *testing.T) {
 		{name: "pasted wrappers", text: "<https://a.com/1>\n'https://a.com/2'\n\"https://a.com/3\"\n\u200bhttps://a.com/4\u00a0\n",
 			want: []string{"1 https://a.com/1", "2 https://a.com/2", "3 https://a.com/3", "4 https://a.com/4"}},
 		{name: "heading", text: "My pages\nURL\nhttps://a.com/\n", want: []string{"3 https://a.com/"}},
-		{name: "comment with commas", text: "#a,b\nhttps://a.com/1,2\n", want: []string{"2 https://a.com/1,2"}},
+		{name: "comment with commas", text: "#a,b\nhttps://a.com/1,2\na.com\n", want: []string{"2 https://a.com/1,2", "3 https://a.com"}},
 		{name: "mistyped first URL is no heading", text: "htp://a.com/\nhttps://a.com/\n", want: []string{"1 ! only http and https", "2 https://a.com/"}},
 		{name: "words below the first URL", text: "https://a.com/\nmore pages\n", want: []string{"1 https://a.com/", "2 ! not a URL"}},
 		{name: "words alone", text: "one\ntwo\n", want: []string{"1 ! not a URL", "2 ! not a URL"}},
@@ -28,7 +28,7 @@ func TestTextHasOneURLALine(t *testing.T) {
 
 func TestTitleWithACommaDoesNotCutTheURLsOfATextFile(t *testing.T) {
 	checkReadings(t, []string{"urls.txt"}, []reading{
-		{name: "title", text: "Maps, January\nhttps://a.com/@1,2\n", want: []string{"2 https://a.com/@1,2"}},
+		{name: "title", text: "Maps, January\nhttps://a.com/@1,2\nhttps://a.com/\n", want: []string{"2 https://a.com/@1,2", "3 https://a.com/"}},
 	})
 }
 
@@ -47,12 +47,17 @@ func TestWhatIsPassedOverGetsANotice(t *testing.T) {
 
 func TestURLsThatCouldBeRowsNeedTheirFormNamed(t *testing.T) {
 	const even = "https://a.com/1,2\nhttps://a.com/3,4\n"
-	asText := []string{"1 https://a.com/1,2", "2 https://a.com/3,4"}
-	checkReadings(t, []string{"urls.txt"}, []reading{{name: "by its name", text: even, want: asText}})
-	checkReadings(t, []string{"stdin"}, []reading{
-		{name: "unnamed", text: even, wantErr: "--input-format text or csv"},
-		{name: "as text", text: even, options: Options{Form: Text}, want: asText},
+	const ask = "say which with --input-format text or csv"
+	checkReadings(t, []string{"urls.txt", "stdin"}, []reading{
+		{name: "unnamed", text: even, wantErr: `:1: "https://a.com/1,2" could be one URL`},
+		{name: "one row", text: "# mine\nhttps://a.com/1;Red chair\n", wantErr: ask},
+		{name: "bars", text: "https://a.com/1|x\nhttps://a.com/2|y\n", wantErr: ask},
+		{name: "after queries", text: "https://a.com/?id=1,2\nhttps://a.com/?id=3,4\n", wantErr: ask},
+		{name: "as text", text: even, options: Options{Form: Text}, want: []string{"1 https://a.com/1,2", "2 https://a.com/3,4"}},
 		{name: "as a table", text: even, options: Options{Form: CSV}, want: []string{"1 https://a.com/1", "2 https://a.com/3"}},
-		{name: "in queries", text: "https://a.com/?at=1,2\nhttps://a.com/?at=3,4\n", want: []string{"1 https://a.com/?at=1,2", "2 https://a.com/?at=3,4"}},
+		{name: "inside queries", text: "https://a.com/?at=1,2&z=9\nhttps://a.com/?at=3,4&z=9\n", want: []string{"1 https://a.com/?at=1,2&z=9", "2 https://a.com/?at=3,4&z=9"}},
+		{name: "sessions", text: "https://a.com/p;session=7\n", want: []string{"1 https://a.com/p;session=7"}},
+		{name: "in a comment", text: "https://a.com/ # one, two\n", want: []string{"1 https://a.com/"}},
 	})
+	checkError(t, Stream("stdin", strings.NewReader(even), Options{}, nil), ask)
 }
