@@ -41,6 +41,7 @@ func hardPages(n int) map[string]string {
 		"many images":        "<picture>" + times("<source><img>"),
 		"many noscripts":     times("<img><noscript><img src=a></noscript>"),
 		"many authors":       `<script type=application/ld+json>{"author":[` + numbered(`"%d",`, n) + `"x"]}</script>`,
+		"closed forms":       times("<form><div></form>x "),
 		"many comments":      times("x<!---->"),
 		"template in an svg": "<svg><foreignObject><template></template></foreignObject></svg>",
 	}
@@ -76,11 +77,51 @@ func TestPagesPastALimitAreRefused(t *testing.T) {
 	}{
 		"tags":   {strings.Repeat("<br>", dom.MaxNodes+1), formats(job.Text)},
 		"base":   {`<base href="/` + strings.Repeat("x", 60_000) + `/">` + strings.Repeat("<a href=a></a>", 2000), formats(job.Markdown)},
+		"result": {"<p>" + strings.Repeat("\x01", 23<<20), formats(job.HTML)},
 		"fields": {strings.Repeat("<div>", 400) + strings.Repeat("x", 100_000), job.Shape{Extract: fieldsOf(t, `{"all": ["div"]}`)}},
 	} {
 		if _, failure := New().Render(htmlPage(c.body), compile(t, c.shape)); failure == nil || failure.Code != job.CodeTooLarge {
 			t.Errorf("%s: got %v", name, failure)
 		}
+	}
+}
+
+func TestAPanicCostsOnePage(t *testing.T) {
+	r, broken := New(), compile(t, formats(job.Markdown))
+	broken.needs.Attribute = func(*dom.Lexer, dom.Attribute) bool { panic("a fault") }
+	if _, failure := r.Render(htmlPage("<div><a href=x>y"), broken); failure == nil || !strings.Contains(failure.Message, "inside sheaf: a fault") {
+		t.Errorf("got %v", failure)
+	}
+	out, _ := r.Render(htmlPage("<p>Next."), compile(t, formats(job.Markdown)))
+	check(t, "the next page", out.Content.Markdown, "Next.")
+}
+
+func TestARendererLetsGoOfALargePage(t *testing.T) {
+	held := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	shape := allFormats()
+	shape.MainContent = true
+	r, plan := New(), compile(t, shape)
+	mustRender(t, htmlPage("<p>The model is loaded once."), shape)
+	before := held()
+	if _, failure := r.Render(htmlPage("<title>big</title><div><p>"+strings.Repeat("a*b c ", 700_000)), plan); failure != nil {
+		t.Fatal(failure)
+	}
+	if grown := held() - before; grown > 1<<20 {
+		t.Errorf("it holds %d more bytes", grown)
+	}
+	runtime.KeepAlive(r)
+}
+
+func TestJSONLDPastItsLimitIsLeftOutWithAWarning(t *testing.T) {
+	script := func(text string) string { return "<script type=application/ld+json>" + text + "</script>" }
+	out := mustRender(t, htmlPage(script("["+strings.Repeat("{},", maxJSONLDCommas)+"{}]")+script(`{"a":1}`)), formats(job.Metadata))
+	if check(t, "metadata", out.Content.Metadata, `{"json_ld":[{"a":1}]}`); len(out.Warnings) != 1 {
+		t.Errorf("warnings: %q", out.Warnings)
 	}
 }
 

@@ -77,6 +77,9 @@ func (r *Renderer) RenderContext(ctx context.Context, page Page, plan *Plan) (ou
 			failure = r.renderHTML(&out, page, text, kind, plan)
 		}
 	}
+	if failure == nil {
+		failure = checkResultSize(&out.Content, len(page.Body))
+	}
 	if failure != nil {
 		return Output{}, failure
 	}

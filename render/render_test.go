@@ -171,13 +171,3 @@ func TestCompileNamesTheSettingAndTheSelector(t *testing.T) {
 		}
 	}
 }
-
-func TestAPanicCostsOnePage(t *testing.T) {
-	r, broken := New(), compile(t, formats(job.Markdown))
-	broken.needs.Attribute = nil
-	if _, failure := r.Render(htmlPage("<p id=a>x"), broken); failure == nil || failure.Code != job.CodeExtractFailed {
-		t.Fatalf("got %v", failure)
-	}
-	out, _ := r.Render(htmlPage("<p id=a>x"), compile(t, formats(job.Markdown)))
-	check(t, "next page", out.Content.Markdown, "x")
-}

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/render/dom"
 )
 
@@ -34,4 +35,42 @@ func makeRoom(src []byte) (leave func()) {
 		}
 		room.Release(size)
 	}
+}
+
+// maxResultBytes holds the largest page that is fetched by default in four formats. Storing and writing a result
+// takes about three times its size.
+const maxResultBytes = 128 << 20
+
+func checkResultSize(content *job.Content, pageBytes int) *job.Failure {
+	const longestEscape = len(`\u0000`)
+	limit, size := max(maxResultBytes, 4*pageBytes), 0
+	parts := content.Parts()
+	for _, part := range parts {
+		size += len(*part.Bytes)
+	}
+	if size*longestEscape <= limit {
+		return nil
+	}
+	for _, part := range parts {
+		if part.Kind == job.TextPart {
+			size += escapeBytes(*part.Bytes)
+		}
+	}
+	if size > limit {
+		return job.Fail(job.CodeTooLarge, "the result would be more than %d MB of JSON; ask for fewer formats or fields", limit>>20)
+	}
+	return nil
+}
+
+// escapeBytes is about what JSON adds to a text.
+func escapeBytes(text []byte) (added int) {
+	for _, c := range text {
+		switch {
+		case c == '"' || c == '\\' || c == '\n' || c == '\r' || c == '\t':
+			added++
+		case c < ' ' || c == 0x7f:
+			added += 5
+		}
+	}
+	return added
 }

@@ -22,15 +22,15 @@ var (
 	awkwardHosts = []string{"<p>%s", "<h2>%s</h2>", "<ul><li>%s<li>z</ul>", "<blockquote>%s</blockquote>", "<table><tr><th>y<th>z<tr><td>%s<td>z</table>"}
 )
 
-func awkward(random *rand.Rand, open string, depth int) (out string) {
-	for range random.IntN(4) + 1 {
-		tag := awkwardMarks[random.IntN(len(awkwardMarks))]
+func awkward(pick func(int) int, open string, depth int) (out string) {
+	for range pick(4) + 1 {
+		tag := awkwardMarks[pick(len(awkwardMarks))]
 		name, _, _ := strings.Cut(tag, " ")
 		// Markdown has no marks inside code, and HTML no link inside a link.
-		if depth == 0 || random.IntN(3) > 0 || strings.Contains(open, "code") || name == "a" && strings.Contains(open, "href") {
-			out += awkwardWords[random.IntN(len(awkwardWords))]
+		if depth == 0 || pick(3) > 0 || strings.Contains(open, "code") || name == "a" && strings.Contains(open, "href") {
+			out += awkwardWords[pick(len(awkwardWords))]
 		} else {
-			out += "<" + tag + ">" + awkward(random, open+tag, depth-1) + "</" + name + ">"
+			out += "<" + tag + ">" + awkward(pick, open+tag, depth-1) + "</" + name + ">"
 		}
 	}
 	return out
@@ -65,13 +65,13 @@ func meaning(t *testing.T, page string) string {
 	return out.String()
 }
 
-func TestMarkdownReadsBackAsThePage(t *testing.T) {
+// readBack checks that a CommonMark reader finds each character of a page in the same elements.
+func readBack(tb testing.TB) func(t *testing.T, pick func(int) int, before string) {
 	reader := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList),
 		goldmark.WithRendererOptions(goldhtml.WithUnsafe()))
-	r, plan := New(), compile(t, formats(job.Markdown))
-	for seed := range uint64(5000) {
-		random := rand.New(rand.NewPCG(seed, 2))
-		page := fmt.Sprintf(awkwardHosts[random.IntN(len(awkwardHosts))], awkward(random, "", 3))
+	r, plan := New(), compile(tb, formats(job.Markdown))
+	return func(t *testing.T, pick func(int) int, before string) {
+		page := fmt.Sprintf(awkwardHosts[pick(len(awkwardHosts))], before+awkward(pick, "", 3))
 		out, failure := r.Render(htmlPage(page), plan)
 		if failure != nil {
 			t.Fatal(page, failure)
@@ -84,7 +84,33 @@ func TestMarkdownReadsBackAsThePage(t *testing.T) {
 			back.WriteString("<br>")
 		}
 		if meaning(t, page) != meaning(t, back.String()) {
-			t.Errorf("page %q\nmarkdown %q\nreads as %q", page, out.Content.Markdown, back.String())
+			tail := func(text string) string { return text[max(len(text)-500, 0):] }
+			t.Errorf("page %q\nmarkdown %q\nreads as %q", tail(page), tail(string(out.Content.Markdown)), tail(back.String()))
 		}
 	}
+}
+
+func TestMarkdownReadsBackAsThePage(t *testing.T) {
+	check := readBack(t)
+	for seed := range uint64(5000) {
+		check(t, rand.New(rand.NewPCG(seed, 2)).IntN, "")
+	}
+	// A line with this many is escaped in another way.
+	for seed := range uint64(3) {
+		check(t, rand.New(rand.NewPCG(seed, 3)).IntN, strings.Repeat("|", 66_000)+" *a* <b>[b](c)_</b> ")
+	}
+}
+
+func FuzzMarkdownReadsBackAsThePage(f *testing.F) {
+	f.Add([]byte("\x01\x03\x01\x00\x02\x05\x01\x07"))
+	check := readBack(f)
+	f.Fuzz(func(t *testing.T, choices []byte) {
+		check(t, func(n int) (choice int) {
+			if len(choices) == 0 {
+				return 1 % n
+			}
+			choice, choices = int(choices[0])%n, choices[1:]
+			return choice
+		}, "")
+	})
 }

@@ -13,6 +13,8 @@ import (
 const (
 	// A page with this many bytes of text of its own, spaces aside, has content. It is about two sentences.
 	contentBytes = 250
+	// A banner, a menu and a footer have less text than this. More is content in a wrapper that is named after one.
+	maxTrimBytes = 2000
 	// A site's name is shorter than this.
 	blankBytes = 20
 	// A browser waits this many seconds for a meta redirect. One that takes longer leaves time to read the page.
@@ -41,6 +43,7 @@ func (r *Renderer) NeedsBrowser(page Page) bool {
 // An outline is what a page shows before any script has run.
 type outline struct {
 	prose, headings, links int // bytes of text outside menus
+	trim                   int // how much of their weight is in elements that are only named as menus, banners or footers
 
 	refreshes   bool     // a meta element leads elsewhere soon
 	scripted    bool     // it has a script to run
@@ -51,12 +54,16 @@ type outline struct {
 	media       bool     // it shows a picture, a player or a frame
 }
 
-func (o *outline) hasContent() bool { return o.prose+o.headings+o.links/2 >= contentBytes }
+func (o *outline) weight() int { return o.prose + o.headings + o.links/2 }
+
+func (o *outline) hasContent() bool { return o.weight()-min(o.trim, maxTrimBytes) >= contentBytes }
 
 func (o *outline) isShell() bool {
 	switch {
 	case o.hasContent():
 		return false
+	case o.weight() >= contentBytes:
+		return o.mount && o.scripted
 	case o.mount:
 		return o.scripted || o.prose+o.headings < blankBytes && !o.media
 	case !o.scripted:
@@ -100,12 +107,12 @@ func (r *region) follow(l *dom.Lexer) bool {
 }
 
 func (o *outline) read(src []byte) {
-	var aside, link, heading, mount region
+	var aside, trim, link, heading, mount region
 	inMain := false
 	var slot string // the id of the element that the last tag opened
 	for l := dom.NewLexer(src); !o.refreshes && !o.hasContent() && l.Next(); {
 		if l.Kind == dom.Text && aside.depth == 0 {
-			size := o.measure(l.Raw())
+			size, before := o.measure(l.Raw()), o.weight()
 			switch {
 			case size == 0:
 				continue
@@ -116,13 +123,15 @@ func (o *outline) read(src []byte) {
 			default:
 				o.prose += size
 			}
-			slot, mount = "", region{}
+			if slot, mount = "", (region{}); trim.depth > 0 {
+				o.trim += o.weight() - before
+			}
 		}
 		if l.Kind != dom.StartTag && l.Kind != dom.EndTag {
 			continue
 		}
 		if l.Atom == atom.Main || l.Atom == atom.Article {
-			inMain = l.Kind == dom.StartTag
+			inMain, trim = l.Kind == dom.StartTag, region{}
 			if !strings.EqualFold(aside.name, "template") {
 				aside = region{} // a menu that was never closed ends here
 			}
@@ -133,6 +142,9 @@ func (o *outline) read(src []byte) {
 				o.noteScript(l)
 			}
 			continue
+		}
+		if trim.follow(l); trim.depth == 0 && l.Kind == dom.StartTag && isTrim(l) {
+			trim.open(l)
 		}
 		link.follow(l)
 		heading.follow(l)

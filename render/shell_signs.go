@@ -3,12 +3,27 @@ package render
 import (
 	"slices"
 	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"github.com/sheaf/sheaf/render/dom"
 )
 
 // loadingWords are what a page says while it waits for its content, in the web's largest languages.
 var loadingWords = [...]string{
 	"loading", "please wait", "one moment", "redirecting", "cargando", "carregando", "chargement", "wird geladen", "laden",
 	"caricamento", "загрузка", "加载中", "正在加载", "読み込み中", "로딩",
+}
+
+var trimWords = [...]string{"cookie", "consent", "footer", "navbar", "menu", "sidebar", "newsletter"}
+
+// isTrim reports whether the current start tag opens what stands around the content on every page of a site.
+func isTrim(l *dom.Lexer) bool {
+	if l.Atom != atom.Div && l.Atom != atom.Section {
+		return l.Atom == atom.Aside
+	}
+	id, class := l.Get("id"), l.Get("class")
+	return slices.ContainsFunc(trimWords[:], func(word string) bool { return strings.Contains(id, word) || strings.Contains(class, word) })
 }
 
 // isPlaceholder reports whether a run of text only stands in for content.

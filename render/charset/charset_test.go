@@ -1,8 +1,10 @@
 package charset
 
 import (
+	"bytes"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func TestDecode(t *testing.T) {
@@ -31,4 +33,19 @@ func TestDecode(t *testing.T) {
 			t.Errorf("%s: got %q, %v", c.name, strings.TrimPrefix(string(got), c.start), damaged)
 		}
 	}
+}
+
+func FuzzDecodeGivesUTF8(f *testing.F) {
+	f.Add([]byte("<meta charset=gbk>\xd6\xd0"), "text/html")
+	f.Add([]byte("\xff\xfea\x00\x00\xd8"), "")
+	f.Add([]byte("é\x1b$B"), "text/html; charset=iso-2022-jp")
+	f.Fuzz(func(t *testing.T, body []byte, contentType string) {
+		text, damaged := Decode(body, contentType)
+		if !utf8.Valid(text) || damaged && !bytes.ContainsRune(text, utf8.RuneError) {
+			t.Fatalf("%q as %q gives %q, %v", body, contentType, text, damaged)
+		}
+		if text, _ = Decode(body, "text/html; charset=utf-8"); utf8.Valid(body) && string(text) != strings.TrimPrefix(string(body), "\ufeff") {
+			t.Fatalf("%q, which is UTF-8, gives %q", body, text)
+		}
+	})
 }
