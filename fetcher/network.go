@@ -1,7 +1,6 @@
 package fetcher
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -12,28 +11,6 @@ import (
 
 	"github.com/sheaf/sheaf/batch/job"
 )
-
-// Probe finds out whether the host on which the attempt failed is at work. It asks for the headers of lastGood, a page that
-// the host has served, since a front server can give robots.txt while the site behind it is down. With no such page,
-// robots.txt must do.
-func (a *Attempt) Probe(ctx context.Context, lastGood job.URL) (step Step, err error) {
-	probe := a.fetcher.Begin(a.request)
-	probe.url, probe.reach = a.url, a.reach
-	if step, allowed, err := probe.Permit(ctx); err != nil || !allowed && !step.More && step.Contact != job.NoContact {
-		return step, err
-	}
-	for _, method := range []string{http.MethodHead, http.MethodGet} {
-		probe = a.fetcher.Begin(a.request)
-		probe.url, probe.reach, probe.method = cmp.Or(lastGood, robotsURL(a.url)), a.reach, method
-		step, err = probe.send(ctx)
-		step.Response.Release()
-		// Some sites fail or refuse HEAD alone.
-		if c := step.Contact; step.Failure == nil || lastGood.Host == "" || c != job.Silent && !c.IsAnswer() || c == job.Throttled {
-			break
-		}
-	}
-	return Step{Contact: step.Contact, Failure: step.Failure, RetryAfter: step.RetryAfter}, err
-}
 
 // A witness is an origin that has answered, and the way to it.
 type witness struct {
@@ -100,5 +77,5 @@ func (f *Fetcher) answers(w witness, like *job.ItemSettings) bool {
 	ctx, cancel := context.WithDeadline(withDialBudget(f.closing, deadline), deadline)
 	defer cancel()
 	step, err := a.exchange(ctx, cancel)
-	return err == nil && step.Contact != job.Unavailable
+	return err == nil && step.Contact != job.Erring
 }

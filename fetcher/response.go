@@ -41,6 +41,11 @@ func newResponse(u job.URL, answer *http.Response) *Response {
 	}
 }
 
+// Rendered makes the Response for a page as a browser showed it. html is UTF-8.
+func Rendered(u job.URL, status int, html []byte) *Response {
+	return &Response{URL: u, Status: status, ContentType: "text/html; charset=utf-8", body: body{data: html}}
+}
+
 // MediaType is the content type without its parameters.
 func (r *Response) MediaType() string {
 	mediaType, _, _ := strings.Cut(r.ContentType, ";")

@@ -100,8 +100,8 @@ func (a *Attempt) fetchRobots(ctx context.Context) (*robotsRules, Step, error) {
 	}
 	if failure := step.Failure; failure != nil && (response == nil || failure.Retryable || response.Status >= 500) {
 		step.Failure = &job.Failure{Code: failure.Code, Message: "cannot read robots.txt: " + failure.Message, Retryable: failure.Retryable}
-		if response != nil && (step.Contact == job.Answered || step.Contact == job.Erring) {
-			step.Contact = job.Unavailable // no page of the host can be had, so it is waited for like one that is down
+		if response != nil && step.Contact == job.Answered {
+			step.Contact = job.Erring // no page of the host can be had, so it is waited for like one that is down
 		}
 		return nil, step, nil
 	}

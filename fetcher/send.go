@@ -26,7 +26,7 @@ func (a *Attempt) send(parent context.Context) (Step, error) {
 	step, err := a.exchange(ctx, cancel)
 	a.spent += time.Since(started)
 	if err == nil {
-		if step.Contact != job.Unavailable { // which may be a proxy's word for a network that has gone
+		if step.Contact != job.Erring { // which may be a proxy's word for a network that has gone
 			a.fetcher.network.worked(witness{from.Scheme, from.Host, a.proxy, a.request.Reach, a.request.Remote}, started)
 		}
 		return step, nil

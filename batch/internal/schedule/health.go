@@ -30,8 +30,9 @@ type health struct {
 	heard    bool // it has given any answer at all
 	lastGood []goodPage
 
-	streak      int // failures since its last page
-	failedItems int // how many items those were, since the last probe that went well
+	streak      int       // failures since its last page
+	failedItems int       // how many items those were, since the last probe that went well
+	erredAt     time.Time // its last 5xx
 
 	// A round is the failure of a request that started after the last round was counted.
 	roundAt                       time.Time

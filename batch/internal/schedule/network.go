@@ -23,7 +23,7 @@ type network struct {
 	offlineSince, offlineAt time.Time // of the first and the latest sign of an outage; the second is zero once it is over
 	patience                time.Duration
 
-	erring      int // hosts that have begun to give 5xx since any served a page
+	erring      int // hosts that have given 5xx since any served a page
 	erringSince time.Time
 }
 
@@ -33,10 +33,8 @@ func (n *network) judge(now time.Time, t *Task, contact job.Contact) job.Contact
 	n.worked = n.worked || h.known
 	if contact.IsAnswer() {
 		n.heard, n.offlineAt = true, time.Time{}
-		if (contact == job.Erring || contact == job.Unavailable) && h.streak == 0 {
-			if n.erring++; n.erring == 1 {
-				n.erringSince = now
-			}
+		if contact == job.Erring {
+			n.noteErring(now, h)
 		}
 		return contact
 	}
@@ -56,6 +54,16 @@ func (n *network) judge(now time.Time, t *Task, contact job.Contact) job.Contact
 }
 
 func (n *network) isAwaited(now time.Time) bool { return now.Sub(n.offlineSince) < n.patience }
+
+func (n *network) noteErring(now time.Time, h *host) {
+	if n.erring == 0 {
+		n.erringSince = now
+	}
+	if h.erredAt.Before(n.erringSince) {
+		n.erring++
+	}
+	h.erredAt = now
+}
 
 // notePage takes in a page whose request started at the given time.
 func (n *network) notePage(started time.Time) {

@@ -2,14 +2,15 @@ package schedule
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"os"
+	"strconv"
 	"testing"
 	"time"
 
 	"github.com/sheaf/sheaf/batch/job"
 )
-
-var erring = failing(job.Erring, job.CodeHTTPStatus, ms)
 
 func (s *simulation) successes() (n int) {
 	for _, task := range s.ended {
@@ -30,7 +31,7 @@ func TestAnOutageCostsNoneOfTheLastItems(t *testing.T) {
 		return ms, Outcome{Failure: job.Fail(job.CodeTLSFailed, "a login page answers")}
 	}
 	for name, down := range map[string]site{
-		"refusing": refusing, "hanging": hanging, "resetting": resetting, "unavailable": unavailable, "erring": erring,
+		"refusing": refusing, "hanging": hanging, "resetting": resetting, "erring": erring,
 		"throttling": throttling(time.Second), "throttling mutely": throttling(0), "intercepted": badCertificate,
 	} {
 		for items := 3; items < 30; items++ {
@@ -56,7 +57,7 @@ func redirectingFirst(pages site) site {
 
 func TestAFrontServersRedirectsHideNoOutage(t *testing.T) {
 	s := newSimulation(t)
-	s.add("site", 1000, redirectingFirst(behindFrontServer(either(during(time.Second, time.Minute), unavailable, healthy(50*ms)))))
+	s.add("site", 1000, redirectingFirst(behindFrontServer(either(during(time.Second, time.Minute), erring, healthy(50*ms)))))
 	equal(t, "successes", s.run().successes(), 1000)
 	atMost(t, "requests", len(s.requests), 2100)
 
@@ -80,20 +81,18 @@ func TestAProbesPageThatBreaksDoesNotTakeTheHostDown(t *testing.T) {
 }
 
 func TestAHostThatOnlyErrsIsSparedAndGivenUp(t *testing.T) {
-	for _, down := range []site{unavailable, erring} {
-		s := newSimulation(t)
-		s.add("site", 10_000, down)
-		atMost(t, "requests", len(s.run().requests), 40)
-		atMost(t, "time", s.now, 75*time.Second)
+	s := newSimulation(t)
+	s.add("site", 10_000, erring)
+	atMost(t, "requests", len(s.run().requests), 40)
+	atMost(t, "time", s.now, 75*time.Second)
 
-		s = newSimulation(t)
-		s.add("site", 1000, either(during(0, 50*time.Second), down, healthy(50*ms)))
-		equal(t, "successes after maintenance", s.run().successes(), 1000)
+	s = newSimulation(t)
+	s.add("site", 1000, either(during(0, 50*time.Second), erring, healthy(50*ms)))
+	equal(t, "successes after maintenance", s.run().successes(), 1000)
 
-		s = newSimulation(t)
-		s.add("site", 1, down)
-		atMost(t, "time for a lone URL", s.run().now, 2*time.Second)
-	}
+	s = newSimulation(t)
+	s.add("site", 1, erring)
+	atMost(t, "time for a lone URL", s.run().now, 2*time.Second)
 }
 
 func TestAStartWithNoNetworkWaitsForIt(t *testing.T) {
@@ -140,7 +139,7 @@ func TestDeadHostsFailFastOnceAnyHostHasAnswered(t *testing.T) {
 func TestAnOutageOfAFrontServerThatAllHostsShareCostsNoItem(t *testing.T) {
 	s := newSimulation(t)
 	for host := range 2000 {
-		s.add(fmt.Sprint(host), 1, behindFrontServer(either(during(time.Second, time.Minute), unavailable, healthy(100*ms))))
+		s.add(fmt.Sprint(host), 1, behindFrontServer(either(during(time.Second, time.Minute), erring, healthy(100*ms))))
 	}
 	equal(t, "successes", s.run().successes(), 2000)
 }
@@ -177,5 +176,31 @@ func TestAHostThatThrottlesAtRandomLosesNoPage(t *testing.T) {
 		s, random := newSimulation(t), rand.New(rand.NewPCG(seed, 0))
 		s.add("site", 200, either(func(request) bool { return random.IntN(8) == 0 }, throttling(time.Second), healthy(50*ms)))
 		equal(t, "successes", s.run().successes(), 200)
+	}
+}
+
+func TestOneHostsBrokenURLsAreNoOutageOfAll(t *testing.T) {
+	s := newSimulation(t)
+	s.add("site", 200, behindFrontServer(erring))
+	atMost(t, "time", s.run().now, 5*time.Second)
+}
+
+func TestNoOutageOfHostsThatHaveServedCostsAnItem(t *testing.T) {
+	rounds := uint64(500)
+	if os.Getenv("LONG") != "" {
+		rounds = 30_000
+	}
+	first, _ := strconv.ParseUint(os.Getenv("SEED"), 10, 32) // unset is 0
+	for seed := first * rounds; seed < (first+1)*rounds; seed++ {
+		random, s := rand.New(rand.NewPCG(seed, 1)), newSimulation(t)
+		s.limits = Limits{Concurrency: 4 + random.IntN(20), PerHost: 1 + random.IntN(8), MaxAttempts: 3, Rate: []float64{0, 0, 0.5, 5}[random.IntN(4)]}
+		for host := range 1 + random.IntN(4) {
+			down := []site{refusing, hanging, resetting, erring, offline, throttling(0), throttling(2 * time.Second)}[random.IntN(7)]
+			// Lengths are spread evenly over their logarithm, from 0.1 s to 7 minutes.
+			from, length := time.Duration(300+random.IntN(1000))*ms, time.Duration(100*math.Pow(4000, random.Float64()))*ms
+			pages := behindFrontServer(either(during(from, from+length), down, healthy(time.Duration(10+random.IntN(90))*ms)))
+			s.add(fmt.Sprint(host), 1+random.IntN(60), either(func(r request) bool { return s.peak[r.host] == 0 }, healthy(ms), pages))
+		}
+		equal(t, fmt.Sprint("successes with seed ", seed), s.run().successes(), len(s.items))
 	}
 }

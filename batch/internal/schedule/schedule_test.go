@@ -13,11 +13,11 @@ import (
 const ms = time.Millisecond
 
 var (
-	refusing    = failing(job.Unreachable, job.CodeConnectionFailed, ms)
-	hanging     = failing(job.Silent, job.CodeTimeout, 30*time.Second)
-	resetting   = failing(job.Silent, job.CodeConnectionReset, ms)
-	unavailable = failing(job.Unavailable, job.CodeHTTPStatus, 10*ms)
-	offline     = failing(job.Offline, job.CodeConnectionFailed, 200*ms)
+	refusing  = failing(job.Unreachable, job.CodeConnectionFailed, ms)
+	hanging   = failing(job.Silent, job.CodeTimeout, 30*time.Second)
+	resetting = failing(job.Silent, job.CodeConnectionReset, ms)
+	erring    = failing(job.Erring, job.CodeHTTPStatus, 10*ms)
+	offline   = failing(job.Offline, job.CodeConnectionFailed, 200*ms)
 )
 
 func during(from, to time.Duration) func(request) bool {
@@ -137,7 +137,7 @@ func TestAHostThatNeverAnsweredFailsFast(t *testing.T) {
 }
 
 func TestBrokenURLsInARowAreNotADroppedHost(t *testing.T) {
-	for name, broken := range map[string]site{"hanging": hanging, "resetting": resetting, "unavailable": unavailable} {
+	for name, broken := range map[string]site{"hanging": hanging, "resetting": resetting, "erring": erring} {
 		for _, first := range []int64{0, 50} {
 			s := newSimulation(t)
 			s.add(name, 200, either(func(r request) bool { return !r.probe && r.seq >= first && r.seq < first+30 }, broken, healthy(50*ms)))
@@ -148,7 +148,7 @@ func TestBrokenURLsInARowAreNotADroppedHost(t *testing.T) {
 }
 
 func TestAHostThatDropsForAWhileCostsNoItem(t *testing.T) {
-	for name, down := range map[string]site{"refusing": refusing, "hanging": hanging, "resetting": resetting, "unavailable": unavailable} {
+	for name, down := range map[string]site{"refusing": refusing, "hanging": hanging, "resetting": resetting, "erring": erring} {
 		s := newSimulation(t)
 		outage := during(time.Second, 5*time.Minute)
 		s.add(name, 1000, either(outage, down, healthy(50*ms)))
@@ -159,7 +159,7 @@ func TestAHostThatDropsForAWhileCostsNoItem(t *testing.T) {
 }
 
 func TestAnOutageBehindAFrontServerCostsNoItem(t *testing.T) {
-	for name, down := range map[string]site{"resetting": resetting, "unavailable": unavailable, "erring": failing(job.Erring, job.CodeHTTPStatus, ms)} {
+	for name, down := range map[string]site{"resetting": resetting, "erring": erring} {
 		s := newSimulation(t)
 		outage := during(time.Second, time.Minute)
 		s.add(name, 1000, either(func(r request) bool { return outage(r) && !r.robots }, down, healthy(50*ms)))
@@ -172,7 +172,7 @@ func TestAnOutageCostsNoItemAtASlowRateOrWithOneAttempt(t *testing.T) {
 	for _, limits := range []Limits{{Concurrency: 8, PerHost: 8, MaxAttempts: 3, Rate: 1}, {Concurrency: 8, PerHost: 8, MaxAttempts: 1}} {
 		s := newSimulation(t)
 		s.limits = limits
-		s.add("site", 200, either(during(time.Second, 20*time.Second), unavailable, healthy(100*ms)))
+		s.add("site", 200, either(during(time.Second, 20*time.Second), erring, healthy(100*ms)))
 		equal(t, "successes", s.run().verdicts("site")[""], 200)
 	}
 }
@@ -250,7 +250,7 @@ func TestEveryItemEndsOnceWhateverTheHostsDo(t *testing.T) {
 		redirecting := func(request) (time.Duration, Outcome) {
 			return ms, Outcome{Contact: job.Answered, NextHost: fmt.Sprint(random.IntN(hosts))}
 		}
-		moods := []site{healthy(ms), healthy(time.Second), refusing, hanging, unavailable, offline, throttling(0), throttling(time.Hour), redirecting,
+		moods := []site{healthy(ms), healthy(time.Second), refusing, hanging, erring, offline, throttling(0), throttling(time.Hour), redirecting,
 			failing(job.NoContact, job.CodeTLSFailed, ms)}
 		for host := range hosts {
 			own := []site{moods[random.IntN(8)], moods[random.IntN(len(moods))], moods[random.IntN(len(moods))]}

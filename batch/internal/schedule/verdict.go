@@ -79,7 +79,7 @@ func (q *Queue) rule(now time.Time, t *Task, o *Outcome) (ended bool) {
 		return false
 	case o.Contact == job.Throttled:
 		return q.refuse(now, t)
-	case (o.Contact == job.Erring || o.Contact == job.Unavailable) && t.at.host.served == 0 && q.scheduler.network.allErr(now):
+	case o.Contact == job.Erring && t.at.host.served == 0 && q.scheduler.network.allErr(now):
 		// A probe would have no page to ask for, so the item is its own.
 		h := t.at.host
 		h.streak++
