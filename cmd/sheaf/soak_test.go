@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -40,7 +41,7 @@ type soaker struct {
 // LONG=1 takes 15 minutes, for which go test needs -timeout 30m.
 func TestAServerStaysFlatUnderClientsAndCommands(t *testing.T) {
 	k := newSoak(t)
-	spells, spell, longestPause := effort(3, 30), effort(0, 30*time.Second), effort(1, 2*time.Second)
+	spells, spell, longestPause := effort(3, 30), effort(0, 30*time.Second), effort(1, 4*time.Second)
 	users := []struct {
 		name string
 		step func(*soaker)
@@ -52,9 +53,8 @@ func TestAServerStaysFlatUnderClientsAndCommands(t *testing.T) {
 	keys := []string{k.server.key, k.server.newKey("--allowance", "1000000000")}
 	random := seeded(t, 90)
 	var rests []footprint
-	for range spells {
+	for end := time.Now().Add(spell); len(rests) < spells; end = end.Add(spell) {
 		var busy sync.WaitGroup
-		end := time.Now().Add(spell)
 		for _, user := range users {
 			own := rand.New(rand.NewPCG(random.Uint64(), 0))
 			busy.Go(func() {
@@ -73,11 +73,18 @@ func TestAServerStaysFlatUnderClientsAndCommands(t *testing.T) {
 		}
 		rests = append(rests, k.rest(t, rests))
 	}
-	// Memory, and the rows that wait for expiry or for a deaf receiver, take some minutes to reach their level.
-	if half, last := rests[spells/2], rests[spells-1]; effort(false, true) && (last.residentMB > half.residentMB*11/10 || last.rows > half.rows*13/10) {
-		t.Errorf("half way %+v, and at the end %+v", half, last)
+	// Memory takes a minute or two to reach its level, which only the long run has.
+	level := slices.MaxFunc(rests[:spells/2], func(a, b footprint) int { return a.residentMB - b.residentMB }).residentMB
+	if last := rests[spells-1].residentMB; effort(false, true) && last > level*11/10 {
+		t.Errorf("the server had at most %d MB in the first half, and has %d MB at the end", level, last)
 	}
-	if trouble := regexp.MustCompile(`.*(level=ERROR|locked).*`).FindString(k.server.stderr.String()); trouble != "" {
+	// Rows go with their job: a minute after its end, or five if its receiver is deaf.
+	k.server.run(0, "gc")
+	for _, table := range []string{"(SELECT id >> 32 AS job FROM items)", "(SELECT id >> 32 AS job FROM results)", "(SELECT job FROM outbox WHERE result)", "answered_hosts"} {
+		equal(t, "overdue rows in "+table, queryNumber(t, k.server.openDB(), "SELECT count(*) FROM "+table+
+			" WHERE job NOT IN (SELECT no FROM jobs WHERE expired < 2 AND coalesce(finished_at / 1000 > unixepoch() - 7 * 60, 1))"), 0)
+	}
+	if trouble := regexp.MustCompile(`.*(level=ERROR|status=500|locked).*`).FindString(k.server.stderr.String()); trouble != "" {
 		t.Errorf("the server logged %s", trouble)
 	}
 	must(t, k.server.cmd.Process.Signal(os.Interrupt))

@@ -14,10 +14,6 @@ import (
 
 	"github.com/sheaf/sheaf/batch"
 	"github.com/sheaf/sheaf/batch/job"
-	"github.com/sheaf/sheaf/cmd/internal/api/firecrawl"
-	"github.com/sheaf/sheaf/cmd/internal/api/scavio"
-	"github.com/sheaf/sheaf/cmd/internal/api/scrapa"
-	"github.com/sheaf/sheaf/cmd/internal/api/v1"
 	"github.com/sheaf/sheaf/cmd/internal/api/web"
 )
 
@@ -41,7 +37,7 @@ func newIdleServer(f *testing.F) *idleServer {
 	}
 	server := &Server{Site: web.Site{Service: service, Limits: web.DefaultLimits(), Defaults: job.Defaults()}, Patience: time.Minute,
 		Log: slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelError}))}
-	s.mux = server.mux(f.Context(), v1.Dialect(nil), scrapa.Dialect(), scavio.Dialect(), firecrawl.Dialect())
+	s.mux = server.mux(f.Context(), server.allDialects()...)
 	return s
 }
 
@@ -73,6 +69,7 @@ var readingPaths = []string{
 }
 
 // FuzzBodies holds that a refusal stores nothing, and that every dialect can show, and cancel can end, what was accepted.
+// Fuzz it with -fuzzminimizetime 0: the database makes coverage vary, so minimizing would take all the time.
 func FuzzBodies(f *testing.F) {
 	paths := []string{"/v1/batch", "/v1/batches", "/api/v1/extract/batch", "/v2/batch/scrape", "/v1/batch/ID/items", "/v1/webhooks"}
 	for path, bodies := range [][]string{
@@ -98,19 +95,23 @@ func FuzzBodies(f *testing.F) {
 	}
 	s := newIdleServer(f)
 	f.Fuzz(func(t *testing.T, path uint8, body string) {
-		s.call(t, http.MethodPost, "/v1/batch", "", `{"open": true}`)
-		withID := strings.NewReplacer("/ID", "/"+s.jobs(t)[0].ID, `"ID"`, `"`+s.jobs(t)[0].ID+`"`)
+		if len(s.jobs(t)) == 0 {
+			s.call(t, http.MethodPost, "/v1/batch", "", `{"open": true}`)
+		}
+		id := s.jobs(t)[0].ID
+		withID := strings.NewReplacer("/ID", "/"+id, `"ID"`, `"`+id+`"`)
 		answer := s.call(t, http.MethodPost, withID.Replace(paths[int(path)%len(paths)]), "", withID.Replace(body))
 		jobs := s.jobs(t)
-		if answer.Code >= 400 && (len(jobs) > 1 || jobs[0].Progress.Total > 0) {
-			t.Errorf("a refused call was stored: %s", answer.Body)
+		if answer.Code >= 400 {
+			if len(jobs) > 1 || jobs[0].Progress.Total > 0 {
+				t.Errorf("a refused call was stored: %s", answer.Body)
+			}
+			return
 		}
 		for _, j := range jobs {
-			if answer.Code < 400 {
-				s.call(t, http.MethodPost, "/v1/batch/"+j.ID+"/cancel", "", "")
-				for _, path := range readingPaths {
-					s.call(t, http.MethodGet, strings.Replace(path, "ID", j.ID, 1), "items=true", "")
-				}
+			s.call(t, http.MethodPost, "/v1/batch/"+j.ID+"/cancel", "", "")
+			for _, path := range readingPaths {
+				s.call(t, http.MethodGet, strings.Replace(path, "ID", j.ID, 1), "items=true", "")
 			}
 			if err := s.service.Delete(j, false); err != nil {
 				t.Fatal(err)

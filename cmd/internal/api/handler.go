@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -16,6 +17,9 @@ import (
 	"github.com/sheaf/sheaf/cmd/internal/api/web"
 )
 
+// statusClientLeft is logged and counted, as nginx does, for a call that was given up before its answer. It is never sent.
+const statusClientLeft = 499
+
 func (s *Server) handler(ending context.Context, dialect *web.Dialect, route web.Route) http.HandlerFunc {
 	return func(raw http.ResponseWriter, r *http.Request) {
 		s.calls.Add(1)
@@ -28,26 +32,28 @@ func (s *Server) handler(ending context.Context, dialect *web.Dialect, route web
 		}
 		c := web.NewCall(ending, &s.Site, &route, w, r)
 		err := handle(c, &route)
-		level, cause, begun := slog.LevelDebug, "", w.status != 0
+		level, cause, abort := slog.LevelDebug, "", err != nil && w.status != 0
 		if r.Method != http.MethodGet || err != nil {
 			level = slog.LevelInfo
 		}
 		if err != nil {
 			problem := web.ProblemOf(err)
 			cause, problem.RequestID = string(problem.Code), id
-			if r.Context().Err() != nil || errors.Is(err, context.Canceled) {
-				cause = "cut short"
-			} else if problem.Code == web.Internal {
+			switch {
+			case problem.Code != web.Internal:
+			case r.Context().Err() != nil || errors.Is(err, context.Canceled):
+				cause, abort, w.status = "cut short", true, cmp.Or(w.status, statusClientLeft)
+			default:
 				level, cause = slog.LevelError, err.Error()
 			}
-			if !begun {
+			if !abort {
 				refuse(w, dialect, problem)
 			}
 		}
 		// The route and not the path, which is the client's to fill with anything.
 		s.answers.add(route.Pattern, w.status)
 		s.Log.Log(r.Context(), level, "call", "route", route.Pattern, "status", w.status, "took", time.Since(began), "key", c.Key.No, "request", id, "cause", cause)
-		if err != nil && begun {
+		if abort {
 			panic(http.ErrAbortHandler) // or the client would take what it has for the whole
 		}
 	}

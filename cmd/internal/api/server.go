@@ -41,7 +41,7 @@ type Server struct {
 // Serve answers on listener until ctx ends, and then for as long as Patience lets the calls in progress finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
-		Handler:           s.mux(ctx, v1.Dialect(s.Courier), scrapa.Dialect(), scavio.Dialect(), firecrawl.Dialect(), s.ownRoutes()),
+		Handler:           s.mux(ctx, s.allDialects()...),
 		ReadHeaderTimeout: s.Patience / 3, ReadTimeout: s.Patience, IdleTimeout: 4 * s.Patience, MaxHeaderBytes: 32 << 10,
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug),
 	}
@@ -61,6 +61,10 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	server.Close()
 	s.calls.Wait()
 	return err
+}
+
+func (s *Server) allDialects() []web.Dialect {
+	return []web.Dialect{v1.Dialect(s.Courier), scrapa.Dialect(), scavio.Dialect(), firecrawl.Dialect(), s.ownRoutes()}
 }
 
 // mux routes to the dialects. Streams end with ending.

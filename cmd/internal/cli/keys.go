@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -121,4 +122,18 @@ func (a *app) revokeKeyCommand() *cobra.Command {
 			})
 		},
 	}
+}
+
+// ensureKey makes the first key of a database, and prints it to w.
+func (a *app) ensureKey(service *batch.Service, w io.Writer) error {
+	keys, err := service.Keys()
+	if err != nil || len(keys) > 0 {
+		return err
+	}
+	secret, err := service.CreateKey(job.Key{Name: "first", Scopes: job.KeyScopes()})
+	if err == nil {
+		a.notice("made the API's first key; keep it, as it is shown only this once")
+		_, err = fmt.Fprintln(w, secret)
+	}
+	return err
 }

@@ -52,12 +52,6 @@ type Problem struct {
 	InvalidURLs []InvalidURL `json:"-"`
 }
 
-// An InvalidURL is an entry that was left out of a job.
-type InvalidURL struct {
-	URL   string `json:"url"`
-	Error string `json:"error"`
-}
-
 func (p *Problem) Error() string { return p.Detail }
 
 // NewProblem makes a Problem with its code's status.
