@@ -23,6 +23,9 @@ func (s *Store) Delete(j *job.Job) error {
 
 // purge deletes every row of the job but its own and those of its own events.
 func (s *Store) purge(j *job.Job) error {
+	if err := s.makeWay(j); err != nil {
+		return err
+	}
 	for _, table := range []string{"results", "items"} {
 		if err := s.deleteRange(table, rowID(j.No, 0), rowID(j.No+1, 0)); err != nil {
 			return err
@@ -35,6 +38,26 @@ func (s *Store) purge(j *job.Job) error {
 		return err
 	}
 	return s.deleteAll("DELETE FROM outbox WHERE no IN (SELECT no FROM outbox WHERE job = ? AND result IS NOT NULL LIMIT ?)", j.No)
+}
+
+// makeWay deletes enough of a large job's first results to hold the later jobs, and has those moved there.
+// For each page that it moves, SQLite searches past every free page that lies beyond the file's future end,
+// so with the whole job freed at once, shrinking would take time in the square of its size.
+func (s *Store) makeWay(j *job.Job) error {
+	const large = 256 << 20
+	own, later := float64(j.Progress.ContentBytes), 0.0
+	if own < large {
+		return nil
+	}
+	err := s.read("SELECT total(content_bytes) FROM jobs WHERE no > ? AND expired = 0", func(rows *sql.Rows) error { return rows.Scan(&later) }, j.No)
+	share := 1.25 * later / own // jobs compress differently, and too much costs less than too little
+	if err != nil || share == 0 || share >= 1 {
+		return err
+	}
+	if err := s.deleteRange("results", rowID(j.No, 0), rowID(j.No, int64(share*float64(j.LastCommit)))); err != nil {
+		return err
+	}
+	return s.Shrink()
 }
 
 func (s *Store) forgetHosts(j *job.Job) error {
