@@ -86,6 +86,16 @@ func TestAJobThatHasLostAResultIsNotDelivered(t *testing.T) {
 	h.run(1, "resume", "last", "-o", "out.jsonl").says("damaged", "4 of its 5 results")
 }
 
+// Exit code 1 would have a supervisor start a new job, over the output of this one.
+func TestTroubleAfterTheOutputIsWholeIsToldAndKeepsTheExitCode(t *testing.T) {
+	h := newHome(t)
+	h.run(0, "list")
+	_, err := h.openDB().Exec("CREATE TRIGGER broken BEFORE DELETE ON results BEGIN SELECT RAISE(FAIL, 'broken'); END")
+	must(t, err)
+	eachOnce(t, h.run(0, "run", newSite(t, nil).URL, "--keep", "0", "--quiet").says("could not be cleared away").lines(), 1)
+	h.run(1, "gc")
+}
+
 func TestACopyMadeByVacuumIntoWorks(t *testing.T) {
 	h := newHome(t)
 	h.run(0, "submit", newSite(t, nil).URL)
