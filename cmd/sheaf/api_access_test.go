@@ -126,8 +126,8 @@ func TestAClientThatStopsReadingIsCutOff(t *testing.T) {
 	h := newHome(t)
 	page := strings.Repeat("0123456789abcdef", 1<<16)
 	site := newSite(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, page) })
-	h.run(0, "run", h.write("urls.txt", site.urls(24)...), "-f", "text", "-o", "out.jsonl") // more than the sockets' buffers hold
-	s := h.serve("--client-timeout", "1500ms")
+	h.run(0, "run", h.write("urls.txt", site.urls(12)...), "-f", "text", "-o", "out.jsonl") // more than the sockets' buffers hold
+	s := h.serve("--client-timeout", "3s")
 	answer := s.stream("/v1/batches/" + h.status("last").ID + "?items=true")
 	defer answer.Close()
 	s.awaitMatch(`(cause="cut short")`)

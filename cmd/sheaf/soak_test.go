@@ -107,8 +107,12 @@ func newSoak(t *testing.T) *soak {
 			fmt.Fprint(w, filler)
 		}
 	})
+	var delivered sync.Map // rest may hang up on an event that has been heard, which then comes again
 	k.heard = newSite(t, func(_ http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Sheaf-Event") == "batch.completed" {
+		if r.Header.Get("Sheaf-Event") != "batch.completed" {
+			return
+		}
+		if _, again := delivered.LoadOrStore(r.Header.Get("Sheaf-Delivery-Id"), true); !again {
 			k.events.Add(1)
 		}
 	})
