@@ -13,18 +13,6 @@ import (
 	"github.com/sheaf/sheaf/batch/webhook"
 )
 
-// stream starts a GET, and gives its body once the headers have come.
-func (s *server) stream(path string) io.ReadCloser {
-	t := s.home.t
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.url+path, nil)
-	must(t, err)
-	request.Header.Set("Authorization", "Bearer "+s.key)
-	response, err := http.DefaultClient.Do(request)
-	must(t, err)
-	equal(t, "status of "+path, response.StatusCode, http.StatusOK)
-	return response.Body
-}
-
 func TestAKeyWithLimitsOrWithoutReadSeesOnlyItsOwn(t *testing.T) {
 	h := newHome(t)
 	site, hook, operator := newSite(t, nil), newReceiver(t), h.serve("--allow-private")

@@ -99,11 +99,8 @@ func following(pattern, prefix string) func(http.Header, []byte, int) string {
 }
 
 func (s *server) countSocket(b *testing.B, path, text string) int {
-	socket, _, err := websocket.Dial(b.Context(), s.url+path, &websocket.DialOptions{Subprotocols: []string{s.key}}) //nolint:bodyclose // the library does
-	must(b, err)
-	socket.SetReadLimit(-1)
 	seen := &tally{text: []byte(text)}
-	_, err = io.CopyBuffer(seen, websocket.NetConn(b.Context(), socket, websocket.MessageText), make([]byte, 256<<10))
+	_, err := io.CopyBuffer(seen, websocket.NetConn(b.Context(), s.watch(path), websocket.MessageText), make([]byte, 256<<10))
 	must(b, err)
 	return seen.count
 }

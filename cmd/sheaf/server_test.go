@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/coder/websocket"
 )
 
 // A server is a running "sheaf serve", with a key.
@@ -83,6 +85,27 @@ func (s *server) call(status int, route string, body ...any) reply {
 		t.Fatalf("%s %.200s: got %d, want %d: %.500s\n%s", route, text, response.StatusCode, status, data, s.stderr.String())
 	}
 	return reply{t, response.Header, string(data)}
+}
+
+// stream starts a GET, and gives its body once the headers have come.
+func (s *server) stream(path string) io.ReadCloser {
+	t := s.home.t
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.url+path, nil)
+	must(t, err)
+	request.Header.Set("Authorization", "Bearer "+s.key)
+	response, err := http.DefaultClient.Do(request)
+	must(t, err)
+	equal(t, "status of "+path, response.StatusCode, http.StatusOK)
+	return response.Body
+}
+
+// watch opens a WebSocket.
+func (s *server) watch(path string) *websocket.Conn {
+	t := s.home.t
+	socket, _, err := websocket.Dial(t.Context(), s.url+path, &websocket.DialOptions{Subprotocols: []string{s.key}}) //nolint:bodyclose // the library does
+	must(t, err)
+	socket.SetReadLimit(-1)
+	return socket
 }
 
 // get gives the values at some paths, such as "progress.total data.0.url", joined by spaces. "#" is a list's length.

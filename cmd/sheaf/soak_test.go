@@ -18,8 +18,6 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/coder/websocket"
 )
 
 // A soak is one server, one database, and the sites and receivers that all their users share.
@@ -261,25 +259,37 @@ func (u *soaker) useFirecrawl() {
 	u.call(200, "GET "+job+"/errors").has("errors.#", "1")
 }
 
-// dropStreams hangs up on a job that has more to come.
+// dropStreams hangs up half way, and then on streams that have fallen silent, where no failed write tells the server.
 func (u *soaker) dropStreams() {
 	job := u.submit(`{"urls": %s, "formats": ["html"], "open": true}`, jsonList(u.pages()))
-	for range 6 {
-		events := u.stream(job + "/events")
-		_, err := bufio.NewReader(events).ReadString('\n')
-		must(u.t, err)
-		events.Close()
-
-		socket, _, err := websocket.Dial(u.t.Context(), u.url+"/v2/batch/scrape/"+path.Base(job), &websocket.DialOptions{Subprotocols: []string{u.key}}) //nolint:bodyclose // the library does
-		must(u.t, err)
-		_, _, err = socket.Reader(u.t.Context())
-		must(u.t, err)
-		must(u.t, socket.CloseNow())
+	u.dropBothAt(job, "{", "{")
+	u.await(job, "progress.remaining", "0")
+	for range 3 {
+		u.dropBothAt(job, "event: progress", `"catchup"`)
 	}
 	// Some jobs stay open, so that a stream whose client was not missed would go on for good.
 	if u.random.IntN(effort(1, 50)) > 0 {
 		u.call(200, "POST "+job+"/cancel")
 	}
+}
+
+// dropBothAt reads a job's events, and then its WebSocket, up to a text in each.
+func (u *soaker) dropBothAt(job, inEvents, inSocket string) {
+	events := u.stream(job + "/events")
+	for lines, line := bufio.NewReader(events), ""; !strings.Contains(line, inEvents); {
+		var err error
+		line, err = lines.ReadString('\n')
+		must(u.t, err)
+	}
+	events.Close()
+
+	socket := u.watch("/v2/batch/scrape/" + path.Base(job))
+	for message := []byte{}; !strings.Contains(string(message), inSocket); {
+		var err error
+		_, message, err = socket.Read(u.t.Context())
+		must(u.t, err)
+	}
+	must(u.t, socket.CloseNow())
 }
 
 func (u *soaker) scrape() {
