@@ -14,7 +14,7 @@ import (
 // What a setting accepts must come back from the database as it went in.
 func FuzzAcceptedSettingsSurviveStorage(f *testing.F) {
 	for i := range catalog {
-		for _, text := range []string{"7", "2.5s", "none", `["a.com"]`, `{"a":"b"}`, "a=b@c"} {
+		for _, text := range []string{"7", "2.5s", "none", `["a.com"]`, `{"a":"b"}`, "a=b@c", "caf\xe9"} {
 			f.Add(uint8(i), text, json.Valid([]byte(text)))
 		}
 	}
@@ -47,6 +47,7 @@ func FuzzAcceptedSettingsSurviveStorage(f *testing.F) {
 
 func FuzzFieldsReadBackAsWritten(f *testing.F) {
 	f.Add(`{"a":"h1","b":["a@href"],"c":[{"selector":".x","fields":{"d":"@id"}}]}`)
+	f.Add("a=\x80")
 	f.Add(`tags[]=a[href="x@y"] @title`)
 	f.Fuzz(func(t *testing.T, text string) {
 		settings := Defaults()

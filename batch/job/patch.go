@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -36,9 +37,12 @@ func (e *SettingError) Unwrap() error { return e.Err }
 func (p Patch) Apply(s *Settings) error {
 	for _, a := range p {
 		var err error
-		if a.JSON != nil {
+		switch {
+		case !utf8.Valid(a.JSON) || !utf8.ValidString(strings.Join(a.Text, " ")):
+			err = errors.New("the text is not UTF-8") // and would be stored as other text
+		case a.JSON != nil:
 			err = a.Setting.field.fromJSON(s, a.JSON)
-		} else {
+		default:
 			err = a.Setting.field.fromText(s, a.Text)
 		}
 		if err == nil && len(s.AcceptStatus) == 0 {
