@@ -11,7 +11,7 @@ import (
 // so that 18 KB can make 800,000 nodes, and it cannot be stopped once it has begun.
 type census struct {
 	tags    int
-	nodes   int        // at most, copies aside
+	nodes   int        // at most, copies aside; only survey counts them
 	unsure  bool       // SVG or MathML may make the parser find other tags than the Lexer did
 	roots   int        // html and body start tags; the parser merges each into the first, at quadratic cost
 	copies  int        // the most that opening formatting elements again could cost, in nodes
@@ -47,6 +47,7 @@ func (c *census) survey(l *Lexer) (lost bool) {
 			continue
 		}
 		c.count(l)
+		c.nodes += nodesOf(l)
 		switch {
 		case l.Kind == Comment:
 		case l.Atom == atom.Template:
@@ -81,7 +82,7 @@ func nodesOf(l *Lexer) int {
 }
 
 func (c *census) count(l *Lexer) {
-	c.tags, c.nodes = c.tags+1, c.nodes+nodesOf(l)
+	c.tags++
 	if l.Kind == Comment || len(c.open) > maxUnended {
 		return
 	}

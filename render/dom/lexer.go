@@ -54,8 +54,6 @@ func (l *Lexer) Raw() string { return l.src[l.start:l.end] }
 // Source is the whole page.
 func (l *Lexer) Source() string { return l.src }
 
-func (l *Lexer) rawBytes() []byte { return unsafe.Slice(unsafe.StringData(l.Raw()), l.end-l.start) }
-
 // Get is the value of the current tag's attribute, or "".
 func (l *Lexer) Get(key string) string {
 	for i := range l.Attrs {

@@ -84,23 +84,23 @@ func (p *Parser) parse(src []byte, needs *Needs) (Document, error) {
 	return Document{}, ErrTooLarge
 }
 
-// build parses src, which has at most what c counted. It gives neither a tree nor an error for a page to flatten.
+// build parses src, of which c is the census. It gives neither a tree nor an error for a page to flatten.
 func (p *Parser) build(src []byte, c census) (*html.Node, error) {
-	if c.nodes > p.spare {
-		if c = censusOf(src); c.nodes > p.spare {
+	nodes, depth := len(src), 0 // no node takes less than a byte, which spares most pages a count
+	if nodes > p.spare {
+		if nodes = censusOf(src).nodes; nodes > p.spare {
 			return nil, ErrTooLarge
 		}
 	}
 	var r io.Reader = bytes.NewReader(src)
-	if c.unsure || c.nodes+c.copies > p.spare {
-		r = newWatchedReader(r, c.nodes*NodeBytes+4*len(src))
+	if c.unsure || nodes+c.copies > p.spare {
+		r = newWatchedReader(r, min(nodes, 3*c.tags)*NodeBytes+4*len(src))
 	}
 	root, err := html.Parse(r)
 	if err != nil {
 		return nil, nil
 	}
-	nodes, depth := c.nodes, 0
-	if c.unsure || c.nodes+c.copies > 8*maxDepth {
+	if c.unsure || c.tags+c.copies > 8*maxDepth || nodes > MaxNodes/8 || p.spare < MaxNodes {
 		nodes, depth = measure(root)
 	}
 	if nodes > p.spare || depth > maxDepth {

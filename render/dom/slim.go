@@ -54,7 +54,6 @@ func (s *slimmer) slim(src []byte, needs *Needs) (slim []byte, ruinous bool) {
 func (s *slimmer) rewrite(l *Lexer) int {
 	for s.census.tags <= maxTags && l.Next() {
 		if l.Kind == Text {
-			s.census.nodes++
 			s.text(l.Raw())
 			continue
 		}
@@ -79,7 +78,7 @@ func (s *slimmer) rewrite(l *Lexer) int {
 		}
 		s.census.count(l)
 		if l.Kind == StartTag && (l.Atom == atom.Math || l.Atom == atom.Svg && whole) {
-			s.census.nodes += censusOf(l.rawBytes()).nodes
+			s.census.tags += strings.Count(l.Raw(), "<")
 		}
 	}
 	return l.end
