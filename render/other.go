@@ -33,7 +33,7 @@ func renderBinary(ctx context.Context, out *Output, page Page, kind kind, plan *
 	}
 	doc, err := pdf.Convert(ctx, page.Body)
 	if err != nil {
-		if plan.markdown || plan.text {
+		if plan.markdown || plan.text || ctx.Err() != nil {
 			return job.Fail(job.CodeExtractFailed, "%v; the html format gives the file itself", err)
 		}
 		out.warn(err.Error())
