@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/net/html"
@@ -17,16 +16,6 @@ import (
 	"github.com/sheaf/sheaf/render/markdown"
 	"github.com/sheaf/sheaf/render/selector"
 )
-
-// selectorTime bounds the search of one page. The largest that is parsed takes under a second a selector.
-const selectorTime = 30 * time.Second
-
-// maxGrowth is how far a page's Markdown, text or fields may each outgrow twice its size. Prefixes and spanning cells
-// repeat, and a match repeats the text of those inside it.
-const maxGrowth = 16 << 20
-
-// maxGrownBytes bounds a page that has grown by more than half on its way to the parser: a byte can be three in UTF-8.
-const maxGrownBytes = 48 << 20
 
 func (r *Renderer) renderHTML(out *Output, page Page, src []byte, kind kind, plan *Plan) *job.Failure {
 	if plan.html {

@@ -157,6 +157,18 @@ func TestTheHardestPagesStayUnderAGigabyte(t *testing.T) {
 	}
 }
 
+func TestATableOf50000RowsIsWithinTheLimits(t *testing.T) {
+	if effort(true, false) {
+		t.Skip("takes 400 MB; set LONG=1")
+	}
+	h := newHome(t)
+	for _, cells := range []string{strings.Repeat("\n  <td>12.5</td>", 12), strings.Repeat("<td>12.5</td>", 18)} {
+		failed, c := convertAll(h, "", []byte("<table>"+strings.Repeat("<tr>"+cells+"</tr>\n", 50_000)), 1)
+		checkRefusal(t, failed, 0, "", "")
+		t.Log(c)
+	}
+}
+
 // pdfOf makes a PDF whose pages all show one content stream. It has no index, which readers rebuild.
 func pdfOf(pages int, content io.Reader) []byte {
 	var packed bytes.Buffer

@@ -69,8 +69,10 @@ func convert(ctx context.Context, body []byte, limit limits) (Document, error) {
 		return Document{}, ErrNoText
 	}
 	doc := Document{Title: file.title, Author: file.author, Warnings: file.warnings()}
-	doc.Markdown, doc.Text, err = write(file.pages)
-	return doc, err
+	if doc.Markdown, doc.Text, err = write(file.pages); err != nil {
+		return Document{}, fmt.Errorf("%w: %w", ErrTooLarge, err)
+	}
+	return doc, nil
 }
 
 // write lays out the lines of each page, as they were drawn.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
@@ -68,25 +67,6 @@ func newPool(memory int, cache wazero.CompilationCache) (pdfium.Pool, error) {
 			WithCompilationCache(cache),
 	})
 }
-
-// memory is a sandbox's. On Go's heap, its growth would leave twice its size as garbage.
-type memory struct {
-	bytes   []byte
-	release func()
-}
-
-func newMemory(_, most uint64) experimental.LinearMemory {
-	bytes, release := reserve(int(most))
-	return &memory{bytes, release}
-}
-
-func (m *memory) Reallocate(size uint64) []byte {
-	m.bytes = slices.Grow(m.bytes, int(size)-len(m.bytes))[:size]
-	return m.bytes
-}
-
-// Free is called by the goroutine that uses the sandbox, so nothing is running in it.
-func (m *memory) Free() { m.release() }
 
 // inSandbox gives use a PDFium of its own, which stops after limit or with ctx. Nothing outlives it to reach another file.
 func inSandbox(ctx context.Context, fileBytes int, limit time.Duration, use func(*engine) error) error {

@@ -4,12 +4,23 @@ import (
 	"bytes"
 	"context"
 	"runtime"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/render/dom"
 )
+
+// selectorTime bounds the search of one page.
+const selectorTime = 30 * time.Second
+
+// maxGrowth is how far a page's Markdown, text or fields may each outgrow twice its size. Prefixes and spanning cells
+// repeat, and a match repeats the text of those inside it.
+const maxGrowth = 16 << 20
+
+// maxGrownBytes bounds a page that has grown by more than half on its way to the parser: a byte can be three in UTF-8.
+const maxGrownBytes = 48 << 20
 
 const (
 	// A page under this size takes a few tens of MB at most, and waits for nothing.
