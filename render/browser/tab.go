@@ -57,8 +57,9 @@ func (b *instance) openTab(ctx context.Context, key tabKey, request fetcher.Requ
 		if errors.Is(err, context.DeadlineExceeded) {
 			b.end(errBrowserGone)
 		}
+		err = cmp.Or(context.Cause(ctx), err) // before closing gives it another
 		t.close()
-		return nil, cmp.Or(context.Cause(ctx), err)
+		return nil, err
 	}
 	return t, nil
 }

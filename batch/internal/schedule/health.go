@@ -85,6 +85,9 @@ func (h *host) newRound(now time.Time, t *Task) bool {
 func (s *Scheduler) noteAnswer(now time.Time, t *Task, o *Outcome) {
 	h := t.at.host
 	h.answers++
+	if o.NextHost == h.name && h.streak > 0 {
+		return // a front server's answers are no reason to ask a failing site for more
+	}
 	h.window = max(h.window, min(h.window+1, t.at.queue.limits.PerHost))
 	if t.startedAt.After(h.cutAt) {
 		h.speedUp()
