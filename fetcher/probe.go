@@ -23,7 +23,7 @@ func (a *Attempt) Probe(ctx context.Context, lastGood job.URL) (step Step, err e
 		step, err = probe.send(ctx)
 		step.Response.Release()
 		// Some sites fail or refuse HEAD alone.
-		if c := step.Contact; step.Failure == nil || lastGood.Host == "" || c != job.Silent && !c.IsAnswer() || c == job.Throttled {
+		if f := step.Failure; f == nil || lastGood.Host == "" || f.Code != job.CodeHTTPStatus && f.Code != job.CodeConnectionReset {
 			break
 		}
 	}

@@ -122,6 +122,9 @@ func (q *Queue) doubts(now time.Time, t *Task, o *Outcome) bool {
 	}
 	switch {
 	case h.wantsProbe:
+	case !h.downSince.IsZero() && now.Sub(h.downSince) >= patience:
+		h.giveUpAsDown(now, o.Failure)
+		return false
 	case !h.downSince.IsZero():
 		h.wantsProbe = true
 		h.rest(now.Add(s.delay(h.failedProbes, longestProbeGap)))
@@ -156,6 +159,10 @@ func (h *host) giveUp(failure *job.Failure) {
 	for _, l := range h.lanes {
 		l.giveUp(failure)
 	}
+}
+
+func (h *host) giveUpAsDown(now time.Time, last *job.Failure) {
+	h.giveUp(job.FailForNow(job.CodeHostDown, "the host has been down for %s: %s", job.Duration(now.Sub(h.downSince).Round(time.Second)), last.Message))
 }
 
 func (q *Queue) silentRounds() int { return max(leastSilentRounds, q.limits.MaxAttempts) }
@@ -206,7 +213,7 @@ func (s *Scheduler) noteProbe(now time.Time, t *Task, o *Outcome) {
 			hopeless = !s.network.isAwaited(now)
 		}
 		if down >= patience || !h.known && hopeless {
-			h.giveUp(job.FailForNow(job.CodeHostDown, "the host has been down for %s: %s", job.Duration(down.Round(time.Second)), o.Failure.Message))
+			h.giveUpAsDown(now, o.Failure)
 		}
 	}
 }
