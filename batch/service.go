@@ -69,6 +69,9 @@ func (s *Service) CheckDatabase() (bytes int64, err error) {
 	return s.store.Size()
 }
 
+// DatabaseSize is the length of the database file, in bytes.
+func (s *Service) DatabaseSize() (int64, error) { return s.store.Size() }
+
 // Close frees all that the service holds. All work must have ended.
 func (s *Service) Close() error {
 	s.engine.stop()

@@ -28,6 +28,10 @@ func (a *app) deleteCommand() *cobra.Command {
 						return err
 					}
 				}
+				before, err := service.DatabaseSize()
+				if err != nil {
+					return err
+				}
 				for _, j := range jobs {
 					if err := service.Delete(j, force); errors.Is(err, batch.ErrBusy) {
 						return fmt.Errorf("%w; --force cancels it first", err)
@@ -35,9 +39,12 @@ func (a *app) deleteCommand() *cobra.Command {
 						return err
 					}
 				}
-				cleanup, err := service.Clean()
+				if _, err := service.Clean(); err != nil {
+					return err
+				}
+				after, err := service.DatabaseSize()
 				if err == nil {
-					a.notice("deleted %s, and freed %s", count(len(jobs), "job"), humanize.Bytes(uint64(cleanup.FreedBytes)))
+					a.notice("deleted %s, and freed %s", count(len(jobs), "job"), humanize.Bytes(uint64(max(0, before-after))))
 				}
 				return err
 			})
