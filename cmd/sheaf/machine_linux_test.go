@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -64,13 +65,24 @@ func (h *home) blamesNoURL() int {
 func TestAFullDiskUnderTheDatabaseStopsARunAndLosesNothing(t *testing.T) {
 	h, random := newHome(t), seeded(t, 0)
 	const length = 20_000
-	items := effort(40, 1500)
-	s := newSite(t, serveNoise(length))
+	items := effort(100, 1500)
+	// The rest wait until the first pages are printed, so that no single commit holds them all.
+	rest, openRest := context.WithCancel(t.Context())
+	defer openRest()
+	s := newSite(t, func(w http.ResponseWriter, r *http.Request) {
+		if pageNumber(r) >= 2 {
+			<-rest.Done()
+		}
+		serveNoise(length)(w, r)
+	})
 	h.write("urls.txt", s.urls(items)...)
 	// The disk has a little more room each time: not enough for the log's index, then for the schema, and then for the job.
 	printed, stops := 0, 0
 	for room := 8 << 10; ; room += random.IntN(min(2*room, effort(1<<20, 200<<10))) {
 		p := h.cramped(room, "run", "urls.txt", "-c", "2")
+		if eventually(t, "it prints or ends", func() bool { return p.over() || p.stdout.String() != "" }); p.stdout.String() != "" {
+			openRest()
+		}
 		if p.wait() == 0 {
 			holdsNoise(t, p.lines(), items, length)
 			break
