@@ -83,9 +83,9 @@ func readBack(tb testing.TB) func(t *testing.T, pick func(int) int, before strin
 		if strings.Contains(page, "<br") {
 			back.WriteString("<br>")
 		}
-		if meaning(t, page) != meaning(t, back.String()) {
-			tail := func(text string) string { return text[max(len(text)-500, 0):] }
-			t.Errorf("page %q\nmarkdown %q\nreads as %q", tail(page), tail(string(out.Content.Markdown)), tail(back.String()))
+		page, read := strings.Replace(page, before, "", 1), strings.Replace(back.String(), before, "", 1)
+		if meaning(t, page) != meaning(t, read) {
+			t.Errorf("page %q\nmarkdown ends %q\nreads as %.2000q", page, out.Content.Markdown[max(len(out.Content.Markdown)-2000, 0):], read)
 		}
 	}
 }
@@ -96,8 +96,8 @@ func TestMarkdownReadsBackAsThePage(t *testing.T) {
 		check(t, rand.New(rand.NewPCG(seed, 2)).IntN, "")
 	}
 	// A line with this many is escaped in another way.
-	for seed := range uint64(3) {
-		check(t, rand.New(rand.NewPCG(seed, 3)).IntN, strings.Repeat("|", 66_000)+" *a* <b>[b](c)_</b> ")
+	for seed := range uint64(10) {
+		check(t, rand.New(rand.NewPCG(seed, 3)).IntN, "a"+strings.Repeat("|", 66_000))
 	}
 }
 

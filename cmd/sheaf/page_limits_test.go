@@ -204,7 +204,7 @@ func TestTheHardestPDFsStayUnderAGigabyte(t *testing.T) {
 		{"tables", 590, rows(100, "["+strings.Repeat("(a) -3000 ", 10)+"] TJ"), ""},
 		{"short words", 490, rows(100, "("+strings.Repeat("a ", 50)+") Tj"), ""},
 		{"pages", 20_001, rows(1, "(a) Tj"), "more than 20000 pages"},
-		{"lines", 7000, rows(100, "(a) Tj"), "lines and cells"},
+		{"lines", 7000, rows(100, "(ab) Tj"), "lines and cells"},
 		{"one page", 1, rows(20_000, "("+strings.Repeat("a", 30)+") Tj"), "characters on one page"},
 		{"inflating stream", 1, io.LimitReader(withoutEnd("", " "), 1<<30), "256 MB of memory"},
 		{"objects", 1, io.LimitReader(withoutEnd("", "0 0 1 1 re f "), 50<<20), "256 MB of memory"},
