@@ -73,7 +73,7 @@ func (r *run) commitAll(progress job.Progress, out chan<- committed) {
 // and few while a limit that is judged at the commit holds the requests back.
 func (r *run) groupSize(progress job.Progress) int {
 	most := commitItems
-	if r.settings.MaxBytes > 0 || r.settings.FailureThreshold > 0 {
+	if r.nearMaxBytes(progress) || r.settings.FailureThreshold > 0 {
 		most = min(most, max(r.settings.Concurrency, r.settings.FailureThreshold-int(progress.Failed))/2+1)
 	}
 	if remaining := progress.Remaining(); remaining > 0 { // or items have been appended since

@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -115,7 +116,10 @@ func (c *converter) makeRecord(w *work) (done bool, err error) {
 		c.engine.post(func(now time.Time) { r.escalate(now, w) })
 		return false, nil
 	}
-	err = c.setContent(w, page, decoded.Gzip)
+	if err = c.setContent(w, page, decoded.Gzip); errors.Is(err, errAborted) {
+		c.sendBack(w, nil)
+		return false, nil
+	}
 	return err == nil, err
 }
 
@@ -167,11 +171,17 @@ func (c *converter) escalates(w *work, page render.Page) bool {
 	return w.unrendered == nil
 }
 
+// errAborted stands for a conversion that was given up with the run's requests. Its item is still pending.
+var errAborted = errors.New("the conversion was given up")
+
 // setContent renders the page into w's record. gzipped, if not nil, is the page as it arrived.
 func (c *converter) setContent(w *work, page render.Page, gzipped []byte) error {
 	record := &w.record
 	record.Bytes = int64(len(page.Body))
-	output, failure := c.renderer.Render(page, w.plan.content)
+	output, failure := c.renderer.RenderContext(w.run.requests, page, w.plan.content)
+	if failure != nil && w.run.requests.Err() != nil {
+		return errAborted
+	}
 	if record.Failure = cmp.Or(w.unrendered, failure); failure != nil {
 		return nil
 	}
@@ -199,7 +209,7 @@ func (c *converter) carryForward(w *work) (done bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if earlier == nil {
+	if earlier == nil || c.codec.Unpack(earlier) != nil { // gone or damaged
 		w.unconditional = true
 		c.sendBack(w, nil)
 		return false, nil
@@ -207,9 +217,9 @@ func (c *converter) carryForward(w *work) (done bool, err error) {
 	record := &w.record
 	record.HTTPStatus, record.ContentType, record.Bytes, record.Warnings = earlier.HTTPStatus, earlier.ContentType, earlier.Bytes, earlier.Warnings
 	record.Packed, record.ContentBytes, record.Fingerprint = earlier.Packed, earlier.ContentBytes, earlier.Fingerprint
+	record.Content = earlier.Content
 	succeed(w, earlier.Validators)
-	err = c.codec.Unpack(record)
-	return err == nil, err
+	return true, nil
 }
 
 func (c *converter) sendBack(w *work, failure *job.Failure) {

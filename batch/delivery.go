@@ -237,7 +237,11 @@ func (d *delivery) flush() error {
 	return d.sink.Flush()
 }
 
-func (d *delivery) close() error {
+// close lets a sink that can keep its earlier content do so, if the work was cut short.
+func (d *delivery) close(cutShort bool) error {
+	if sink, ok := d.sink.(interface{ Spare() }); ok && cutShort {
+		sink.Spare()
+	}
 	if d.sink == nil {
 		return nil
 	}

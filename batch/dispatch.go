@@ -17,11 +17,16 @@ func (r *run) hasRoom() bool {
 	if threshold := r.settings.FailureThreshold; threshold > 0 {
 		most = min(most, max(r.concurrency, threshold-int(r.job.Progress.Failed))-r.inFlight())
 	}
-	if r.settings.MaxBytes > 0 {
+	if r.nearMaxBytes(r.job.Progress) {
 		most = min(most, r.concurrency-r.inFlight())
 	}
 	return !r.leaving && !r.held && r.piped < most && r.pipedBytes < mostPipedBytes &&
 		r.inFlight() < r.concurrency && r.engine.inFlight < r.engine.mostInFlight
+}
+
+// nearMaxBytes reports whether what may be on its way to a commit could pass the job's limit, at the tenfold that gzip commonly unpacks to.
+func (r *run) nearMaxBytes(progress job.Progress) bool {
+	return r.settings.MaxBytes > 0 && int64(r.settings.MaxBytes)-progress.ContentBytes < 10*mostPipedBytes
 }
 
 // dispatch starts all that can start now.

@@ -60,7 +60,7 @@ func (e *Export) To(ctx context.Context, sink Sink) (job.Job, error) {
 			err = d.catchUp(ctx, &j)
 		}
 	}
-	if err = cmp.Or(err, d.close(), ctx.Err(), s.store.CheckIntact(&j)); err != nil {
+	if err = cmp.Or(err, d.close(err != nil && ctx.Err() == nil), ctx.Err(), s.store.CheckIntact(&j)); err != nil {
 		return j, err
 	}
 	filtered := len(d.statuses) > 0 || d.OnlyChanged || d.reshape != nil

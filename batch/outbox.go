@@ -57,20 +57,22 @@ func (s *Service) Outbox() Outbox { return Outbox{s} }
 // Due gives, by job number, when each job's next event is due.
 func (o Outbox) Due() (map[int64]time.Time, error) { return o.service.store.DueEvents() }
 
-// Claim takes up to limit of a job's due events, and keeps other processes off them until the given time.
-func (o Outbox) Claim(jobNo int64, limit int, until time.Time) ([]job.Event, error) {
-	claimed, err := o.service.store.ClaimEvents(jobNo, limit, until)
+// Claim keeps other processes off a job's events until release is called. That is nil if one of them has them.
+func (o Outbox) Claim(jobNo int64) (release func(), err error) {
+	lock, err := o.service.store.LockEvents(jobNo)
+	if errors.Is(err, store.ErrLocked) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return lock.Release, nil
+}
+
+// Next gives up to most of a job's due events, longest due first. If they are large it stops early, but not before least.
+func (o Outbox) Next(jobNo int64, least, most int) ([]job.Event, error) {
+	events, err := o.service.store.NextEvents(jobNo, least, most)
 	if errors.Is(err, ErrNoJob) {
 		return nil, nil
-	}
-	var codec store.Codec
-	events := make([]job.Event, len(claimed))
-	for i := 0; i < len(claimed) && err == nil; i++ {
-		if events[i] = claimed[i].Event; claimed[i].Record != nil {
-			err = codec.Unpack(claimed[i].Record)
-			codec.Disown()
-			events[i].Item = &claimed[i].Record.Result
-		}
 	}
 	return events, err
 }

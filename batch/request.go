@@ -61,7 +61,7 @@ func (e *engine) request(w *work) {
 func (e *engine) step(w *work) (fetcher.Step, error) {
 	r, item := w.run, &w.task.Item
 	if w.task.Kind == schedule.Probe {
-		return w.attempt.Probe(r.requests, w.task.LastGood)
+		return e.probe(w)
 	}
 	if w.underWay && w.engine == job.EngineFetch {
 		return w.attempt.Step(r.requests)
@@ -83,6 +83,25 @@ func (e *engine) step(w *work) (fetcher.Step, error) {
 		return e.load(w, request)
 	}
 	return w.attempt.Step(r.requests)
+}
+
+// probe asks for a page that the host has served, if need be to an earlier process.
+func (e *engine) probe(w *work) (fetcher.Step, error) {
+	r, lastGood, host := w.run, w.task.LastGood, w.task.Host()
+	if lastGood.Host == "" {
+		var stored string
+		answered, err := e.store.HostAnswered(r.no, host)
+		if answered {
+			stored, err = e.store.ServedURL(r.no, host, w.task.Item.Seq)
+		}
+		if err != nil {
+			return fetcher.Step{}, err
+		}
+		if u, err := job.ParseURL(stored); err == nil && u.Host == host {
+			lastGood = u
+		}
+	}
+	return w.attempt.Probe(r.requests, lastGood)
 }
 
 // newRequest puts the address policy in the fetcher's terms.

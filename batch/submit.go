@@ -92,7 +92,7 @@ func (s *Service) chooseSeries(j *job.Job) error {
 	if since == "" {
 		return nil
 	}
-	j.Series = store.SeriesOfName(j.Origin, since)
+	j.Series = store.SeriesOfName(j, since)
 	earlier, err := s.store.Find(since)
 	if since == "last" {
 		earlier, err = s.store.LastDelivered() // a night that crashed must hide no change

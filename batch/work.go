@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/sheaf/sheaf/batch/job"
+	"github.com/sheaf/sheaf/store"
 )
 
 // WorkOptions adapt the work on one job.
@@ -41,7 +43,7 @@ func (s *Service) Work(ctx context.Context, claim *Claim, options WorkOptions) (
 	d := newDelivery(s.store, options.Sink, selection{Destination: j.Destination})
 	d.observe = options.Observe
 	if err != nil {
-		return claim.Job, cmp.Or(err, d.close())
+		return claim.Job, cmp.Or(err, d.close(true))
 	}
 	if !j.Status.Finished() {
 		j, err = s.runJob(ctx, j, options, d)
@@ -52,7 +54,7 @@ func (s *Service) Work(ctx context.Context, claim *Claim, options WorkOptions) (
 	if err == nil && ctx.Err() == nil && options.Sink != nil && j.Status.Finished() && !d.complete(&j) {
 		err = s.store.Damaged(fmt.Sprintf("job %s has %d of its %d results", j.ID, d.passed, j.Progress.Total))
 	}
-	if err = cmp.Or(err, d.close()); err == nil && options.Sink != nil && d.complete(&j) {
+	if err = cmp.Or(err, d.close(err != nil || d.passed == 0 && !d.complete(&j))); err == nil && options.Sink != nil && d.complete(&j) {
 		j, err = s.store.Update(j.No, func(j *job.Job) error {
 			j.Deliver(time.Now())
 			return nil
@@ -60,8 +62,22 @@ func (s *Service) Work(ctx context.Context, claim *Claim, options WorkOptions) (
 	}
 	if err == nil {
 		claim.Job = j
+	} else if errors.Is(err, ErrDamagedContent) {
+		err = s.requeueDamaged(j, err)
 	}
 	return j, err
+}
+
+// ErrDamagedContent says that a stored page cannot be read back. Work queues such pages again.
+var ErrDamagedContent = store.ErrDamagedContent
+
+// requeueDamaged adds to found what was done about it. The work cannot go on, as its sink has had results that now change their place.
+func (s *Service) requeueDamaged(j job.Job, found error) error {
+	requeued, err := s.store.RequeueDamaged(j)
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("%w\ncheck the disk under %s; damaged pages that are queued to be fetched again: %d", found, s.store.Path(), requeued)
 }
 
 // runJob takes j through the engine, while the calling goroutine feeds the delivery.

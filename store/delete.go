@@ -12,7 +12,7 @@ func (s *Store) Delete(j *job.Job) error {
 	if err := s.exec("UPDATE jobs SET hidden = 'deleting' WHERE no = ?", j.No); err != nil {
 		return err
 	}
-	if err := s.forget(SeriesOfName(j.Origin, j.Settings.Name), j); err != nil {
+	if err := s.forget(SeriesOfName(j, j.Settings.Name), j); err != nil {
 		return err
 	}
 	if err := s.purge(j); err != nil {

@@ -35,6 +35,9 @@ func (s *Store) Job(no int64) (job.Job, error) { return s.newest("no = ?", no) }
 
 const listed = "hidden = '' AND origin != 'scrape'"
 
+// named are the jobs that a name or "last" can stand for. A confined key must not put its own in the place of those.
+const named = listed + " AND terms ->> 'confined' IS NULL"
+
 // Jobs lists up to limit jobs with a number below before, newest first. A status, if given, chooses among them.
 func (s *Store) Jobs(status job.Status, before int64, limit int) ([]job.Job, error) {
 	return s.JobsOfKey(AnyKey, status, before, limit)
@@ -115,7 +118,7 @@ func (s *Store) ByIdempotency(key string, since time.Time) (job.Job, error) {
 
 // LastDelivered gives the newest job that was delivered.
 func (s *Store) LastDelivered() (job.Job, error) {
-	return s.newest(listed + " AND delivered_at IS NOT NULL")
+	return s.newest(named + " AND delivered_at IS NOT NULL")
 }
 
 // Undelivered gives the newest job with this resume key, if it is neither delivered nor cancelled.
@@ -130,14 +133,14 @@ func (s *Store) Undelivered(resumeKey string) (job.Job, error) {
 // Find gives the job that ref stands for: "last", an id, a name's newest job, or a unique prefix of an id.
 func (s *Store) Find(ref string) (job.Job, error) {
 	if ref == "last" {
-		if j, err := s.newest(listed); !errors.Is(err, ErrNoJob) {
+		if j, err := s.newest(named); !errors.Is(err, ErrNoJob) {
 			return j, err
 		}
 	}
 	// An id goes first: a client of the API can give its job any name.
 	j, err := s.ByID(ref)
 	if errors.Is(err, ErrNoJob) && ref != "" {
-		j, err = s.newest(listed+" AND name = ?", ref)
+		j, err = s.newest(named+" AND name = ?", ref)
 	}
 	if !errors.Is(err, ErrNoJob) {
 		return j, err

@@ -3,19 +3,24 @@ package store
 import (
 	"cmp"
 	"database/sql"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/sheaf/sheaf/batch/job"
 )
 
-// SeriesOfName is the history of the delivered jobs with this name. Those of the API have their own,
-// since a change that one of its clients was told of is still news on the command line.
-func SeriesOfName(origin job.Origin, name string) string {
-	if origin == job.FromAPI {
-		return "api:" + name
+// SeriesOfName is the history of the delivered jobs with this name, as j sees them. Those of the API have their own, and so have
+// those of each confined key, since a change that one client was told of is still news to another.
+func SeriesOfName(j *job.Job, name string) string {
+	switch {
+	case j.Origin != job.FromAPI:
+		return "name:" + name
+	case j.Terms.Confined:
+		return fmt.Sprintf("key %d:%s", j.Terms.Key, name)
 	}
-	return "name:" + name
+	return "api:" + name
 }
 
 // SeriesOfJob is the history of one job.
@@ -23,7 +28,10 @@ func SeriesOfJob(id string) string { return "job:" + id }
 
 // UpdateHistory enters in a series the successes that it lacks, and reports how many jobs stand behind it.
 func (s *Store) UpdateHistory(series string) (sources int, err error) {
-	jobs, err := s.jobsWhere("hidden = '' AND (own_series = ?1 AND delivered_at IS NOT NULL OR 'job:' || id = ?1)", series)
+	// A name that is run every minute has many jobs, of which few are new to its series.
+	const behind = "hidden = '' AND (name = ?2 AND own_series = ?1 AND delivered_at IS NOT NULL OR id = ?2 AND 'job:' || id = ?1)"
+	_, name, _ := strings.Cut(series, ":")
+	jobs, err := s.jobsWhere(behind+" AND last_commit > coalesce((SELECT last_commit FROM history_sources WHERE series = ?1 AND job = no), 0) ORDER BY no", series, name)
 	if err != nil {
 		return 0, err
 	}
@@ -32,7 +40,8 @@ func (s *Store) UpdateHistory(series string) (sources int, err error) {
 			return 0, err
 		}
 	}
-	return len(jobs), nil
+	err = s.read("SELECT count(*) FROM jobs WHERE "+behind, func(rows *sql.Rows) error { return rows.Scan(&sources) }, series, name)
+	return sources, err
 }
 
 // An entry is a row of a series.
@@ -94,18 +103,32 @@ func (s *Store) successes(j *job.Job, after, upTo int64) (entries []entry, err e
 }
 
 // setBaselines copies to each item what the job's series knows of its page now, so that later jobs cannot alter it.
-func setBaselines(tx *sql.Tx, j *job.Job, items []job.Item) error {
-	update, err := tx.Prepare(`UPDATE items SET (baseline_fingerprint, baseline_result) =
-		(SELECT fingerprint, result FROM history WHERE series = ? AND page_key = ?) WHERE id = ?`)
-	if err != nil {
-		return err
+func (s *Store) setBaselines(j *job.Job, items []job.Item) error {
+	if j.Series == "" {
+		return nil
 	}
+	// In the order of their keys, neighbours share the reading of a page of the series.
+	type lookup struct {
+		pageKey int64
+		item    *job.Item
+	}
+	lookups, keys := make([]lookup, len(items)), make([]int64, len(items))
 	for i := range items {
-		if _, err := update.Exec(j.Series, PageKey(&items[i]), rowID(j.No, items[i].Seq)); err != nil {
-			return err
-		}
+		lookups[i] = lookup{PageKey(&items[i]), &items[i]}
 	}
-	return nil
+	slices.SortFunc(lookups, func(a, b lookup) int { return cmp.Compare(a.pageKey, b.pageKey) })
+	for i := range lookups {
+		keys[i] = lookups[i].pageKey
+	}
+	var at int
+	var found job.Baseline
+	columns := []any{asNumber(&at), asNumber(&found.Fingerprint), asNumber(&found.Result)}
+	return s.read("SELECT wanted.key, fingerprint, result FROM json_each(?) wanted CROSS JOIN history ON series = ? AND page_key = wanted.value",
+		func(rows *sql.Rows) error {
+			err := rows.Scan(columns...)
+			lookups[at].item.Baseline = found
+			return err
+		}, asJSON(&keys), j.Series)
 }
 
 // forget takes a job's results out of a series. The other jobs of the series are entered again on its next use.

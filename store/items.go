@@ -29,11 +29,17 @@ func (s *Store) AddItems(j *job.Job, items iter.Seq2[job.Item, error], publish f
 		}
 		chunk = append(chunk, item)
 		if size += item.Size(); len(chunk) == chunkItems || size >= chunkBytes {
+			if err := s.setBaselines(j, chunk); err != nil {
+				return job.Job{}, err
+			}
 			if err := s.write(func(tx *sql.Tx) error { return insertItems(tx, j, chunk) }); err != nil {
 				return job.Job{}, err
 			}
 			chunk, size = chunk[:0], 0
 		}
+	}
+	if err := s.setBaselines(j, chunk); err != nil {
+		return job.Job{}, err
 	}
 	return s.update(j.No, func(tx *sql.Tx, current *job.Job) error {
 		before := *current
@@ -51,17 +57,14 @@ func (s *Store) AddItems(j *job.Job, items iter.Seq2[job.Item, error], publish f
 }
 
 func insertItems(tx *sql.Tx, j *job.Job, items []job.Item) error {
-	columns := []string{"id", "url", "host", "external_id", "meta", "overrides", "policy", "problem"}
+	columns := []string{"id", "url", "host", "external_id", "meta", "overrides", "policy", "problem", "baseline_fingerprint", "baseline_result"}
 	values := make([]any, 0, len(items)*len(columns))
 	for i := range items {
 		item := &items[i]
 		values = append(values, rowID(j.No, item.Seq), item.URL, item.Host, textOrNull(item.ExternalID), textOrNull(item.Meta),
-			textOrNull(item.Overrides), numberOrNull(item.Policy), textOrNull(item.Problem))
+			textOrNull(item.Overrides), numberOrNull(item.Policy), textOrNull(item.Problem), numberOrNull(item.Baseline.Fingerprint), numberOrNull(item.Baseline.Result))
 	}
-	if err := insertRows(tx, "items", columns, values); err != nil || j.Series == "" {
-		return err
-	}
-	return setBaselines(tx, j, items)
+	return insertRows(tx, "items", columns, values)
 }
 
 const selectItems = `SELECT i.id, i.url, i.host, i.external_id, i.meta, i.overrides, i.policy, i.problem, i.attempts,
@@ -121,6 +124,15 @@ func (s *Store) AllItems(j *job.Job, from int64) iter.Seq2[job.Item, error] {
 			}
 		}
 	}
+}
+
+// ServedURL gives a page that host has served to the job, or "". It looks only at the items shortly before seq, since no index has hosts.
+func (s *Store) ServedURL(jobNo int64, host string, seq int64) (url string, err error) {
+	const reach = 100_000
+	err = s.read(`SELECT coalesce(nullif(r.final_url, ''), i.url) FROM items i CROSS JOIN results r ON r.item = i.id
+		WHERE i.id >= ? AND i.id < ? AND i.host = ? AND r.status = 'succeeded' ORDER BY i.id DESC LIMIT 1`,
+		func(rows *sql.Rows) error { return rows.Scan(&url) }, rowID(jobNo, max(0, seq-reach)), rowID(jobNo, seq), host)
+	return url, err
 }
 
 // HostAnswered reports whether a commit has recorded an answer from host in this round of the job.

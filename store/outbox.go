@@ -66,53 +66,64 @@ func (s *Store) DueEvents() (map[int64]time.Time, error) {
 	return due, err
 }
 
-const eventColumns = "no, event, status, attempts, last_error, created_at, first_try_at, due_at, result, ending"
+// LockEvents takes the lock that lets one process send a job's events.
+func (s *Store) LockEvents(jobNo int64) (*Lock, error) {
+	return s.Lock(fmt.Sprint("events ", jobNo), 0)
+}
 
-// scanEvent also gives the id of the event's result, if it has one.
-func scanEvent(rows *sql.Rows, j *job.Job) (e job.Event, result int64, err error) {
-	var end ending
-	err = rows.Scan(&e.No, &e.Type, &e.Status, &e.Attempts, asText(&e.LastError), instant{&e.CreatedAt}, instant{&e.FirstTryAt}, instant{&e.DueAt},
-		asNumber(&result), asJSON(&end))
-	if e.ID, e.Job = eventID(j.ID, e.No), *j; end.Status != "" {
-		e.Job.Status, e.Job.StoppedReason, e.Job.Progress, e.Job.FinishedAt = end.Status, end.StoppedReason, end.Progress, end.FinishedAt
+// NextEvents gives up to most of a job's due events, longest due first, each with its result if that is still stored.
+// Once it has least of them, it stops where their content passes 2 MiB.
+func (s *Store) NextEvents(jobNo int64, least, most int) (events []job.Event, err error) {
+	var results []int64
+	var endings []ending
+	err = s.read(`SELECT no, event, status, attempts, last_error, created_at, first_try_at, due_at, result, ending
+		FROM outbox INDEXED BY outbox_due WHERE job = ? AND due_at <= ? ORDER BY due_at, no LIMIT ?`, func(rows *sql.Rows) error {
+		var e job.Event
+		var result int64
+		var end ending
+		err := rows.Scan(&e.No, &e.Type, &e.Status, &e.Attempts, asText(&e.LastError), instant{&e.CreatedAt}, instant{&e.FirstTryAt}, instant{&e.DueAt},
+			asNumber(&result), asJSON(&end))
+		events, results, endings = append(events, e), append(results, result), append(endings, end)
+		return err
+	}, jobNo, time.Now().UnixMilli(), most)
+	if err != nil || len(events) == 0 {
+		return nil, err
 	}
-	return e, result, err
-}
-
-// A Claimed is an event that the caller may send, with its result if that is still stored.
-type Claimed struct {
-	job.Event
-	Record *Record
-}
-
-// ClaimEvents takes up to limit of a job's due events, longest due first, and keeps others off them until the given time.
-func (s *Store) ClaimEvents(jobNo int64, limit int, until time.Time) (claimed []Claimed, err error) {
 	j, err := s.Job(jobNo)
 	if err != nil {
 		return nil, err
 	}
-	var results []int64
-	err = s.write(func(tx *sql.Tx) error {
-		rows, err := tx.Query(`UPDATE outbox SET due_at = ? WHERE no IN
-			(SELECT no FROM outbox INDEXED BY outbox_due WHERE job = ? AND due_at <= ? ORDER BY due_at, no LIMIT ?) RETURNING `+eventColumns,
-			until.UnixMilli(), jobNo, time.Now().UnixMilli(), limit)
-		if err != nil {
-			return err
+	var codec Codec
+	var size int64
+	for i := range events {
+		if i >= least && size > 2<<20 {
+			return events[:i], nil
 		}
-		return eachRow(rows, func(rows *sql.Rows) error {
-			e, result, err := scanEvent(rows, &j)
-			claimed, results = append(claimed, Claimed{Event: e}), append(results, result)
-			return err
-		})
-	})
-	for i := 0; i < len(claimed) && err == nil; i++ {
-		if results[i] != 0 {
-			if claimed[i].Record, err = s.Earlier(job.Baseline{Result: results[i]}, true); claimed[i].Record != nil {
-				claimed[i].Record.JobID = j.ID
-			}
+		e, end := &events[i], &endings[i]
+		if e.ID, e.Job = eventID(j.ID, e.No), j; end.Status != "" {
+			e.Job.Status, e.Job.StoppedReason, e.Job.Progress, e.Job.FinishedAt = end.Status, end.StoppedReason, end.Progress, end.FinishedAt
+		}
+		if e.Item, err = s.itemOfEvent(&j, results[i], &codec); err != nil {
+			return nil, err
+		} else if e.Item != nil {
+			size += e.Item.Content.Size() + int64(len(e.Item.Meta))
 		}
 	}
-	return claimed, err
+	return events, nil
+}
+
+// itemOfEvent gives nil if the event has no result, or that is gone or damaged, which must not hold up the job's other events.
+func (s *Store) itemOfEvent(j *job.Job, result int64, codec *Codec) (*job.Result, error) {
+	if result == 0 {
+		return nil, nil
+	}
+	record, err := s.Earlier(job.Baseline{Result: result}, true)
+	defer codec.Disown()
+	if err != nil || record == nil || codec.Unpack(record) != nil {
+		return nil, err
+	}
+	record.JobID = j.ID
+	return &record.Result, nil
 }
 
 // SettleEvents stores how the tries at events went.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
 	"github.com/klauspost/compress/gzip"
@@ -98,6 +99,9 @@ func (c *Codec) compress(part []byte) (_ []byte, err error) {
 	return bytes.Clone(packed), nil
 }
 
+// ErrDamagedContent says that what is stored of one page fails its checksum.
+var ErrDamagedContent = errors.New("damaged")
+
 // Unpack sets r's Content. It is valid until the next Unpack.
 func (c *Codec) Unpack(r *Record) (err error) {
 	for i, part := range r.Content.Parts() {
@@ -105,7 +109,7 @@ func (c *Codec) Unpack(r *Record) (err error) {
 			continue
 		}
 		if c.parts[i], err = c.decompress(reuse(c.parts[i]), r.Packed[i]); err != nil {
-			return fmt.Errorf("the stored %s of item %d is damaged: %w", part.Format, r.Seq, err)
+			return fmt.Errorf("the stored %s of item %d is %w (%v)", part.Format, r.Seq, ErrDamagedContent, err.Error())
 		}
 		*part.Bytes = c.parts[i]
 	}

@@ -7,11 +7,14 @@ import (
 	"github.com/sheaf/sheaf/batch/job"
 )
 
+// unswept is the condition of the index that passes over the rows of jobs that expired long ago.
+const unswept = "(expired < 2 OR hidden != '')"
+
 // Sweep deletes the content and credentials of jobs that have expired, and whatever a crash left behind.
 // It passes over jobs that a process is using, and returns how many expired.
 func (s *Store) Sweep() (expired int, err error) {
 	// An event that is still to be sent needs its job's secret and results.
-	const due = `(hidden != '' OR origin = 'scrape' OR expired = 1 OR expired = 0 AND expires_at <= ?
+	const due = unswept + ` AND (hidden != '' OR origin = 'scrape' OR expired = 1 OR expired = 0 AND expires_at <= ?
 		AND NOT EXISTS (SELECT 1 FROM outbox WHERE job = job_records.no AND due_at IS NOT NULL))`
 	jobs, err := s.jobsWhere(due, time.Now().UnixMilli())
 	if err != nil {
@@ -45,7 +48,7 @@ func (s *Store) Sweep() (expired int, err error) {
 
 func (s *Store) expire(j *job.Job) error {
 	if name := j.Settings.Name; name != "" {
-		if err := s.enter(SeriesOfName(j.Origin, name), j); err != nil {
+		if err := s.enter(SeriesOfName(j, name), j); err != nil {
 			return err
 		}
 	}
@@ -61,7 +64,7 @@ func (s *Store) expire(j *job.Job) error {
 
 // sweepAppends deletes the items of appends that never finished.
 func (s *Store) sweepAppends() error {
-	jobs, err := s.jobsWhere("hidden = '' AND expired = 0 AND EXISTS (SELECT 1 FROM items WHERE id >= (no << 32) + next_seq AND id < (no + 1) << 32)")
+	jobs, err := s.jobsWhere(unswept + " AND hidden = '' AND expired = 0 AND EXISTS (SELECT 1 FROM items WHERE id >= (no << 32) + next_seq AND id < (no + 1) << 32)")
 	if err != nil {
 		return err
 	}

@@ -24,8 +24,9 @@ func (s *Store) write(do func(tx *sql.Tx) error) error {
 	if err != nil {
 		return s.wrap(err)
 	}
+	// Also after a panic that a caller survives, or the one writing connection would never be free again.
+	defer tx.Rollback() //nolint:errcheck // it fails only if the transaction is over
 	if err := do(tx); err != nil {
-		_ = tx.Rollback() // fails only if SQLite has rolled back already
 		return s.wrap(err)
 	}
 	return s.wrap(tx.Commit())

@@ -73,6 +73,15 @@ func NewItem(typed string) Item {
 	return item
 }
 
+// ProblemCode is the code for the item's Problem. That of a selector or a field starts with its setting's key.
+func (i *Item) ProblemCode() Code {
+	switch key, _, _ := strings.Cut(i.Problem, ": "); key {
+	case "extract", "include_tags", "exclude_tags", "require", "wait_for":
+		return CodeInvalidRules
+	}
+	return CodeInvalidURL
+}
+
 // ParseTyped reads a URL as NewItem does.
 func ParseTyped(typed string) (URL, error) {
 	_, u, err := parseTyped(strings.TrimFunc(typed, IsBlank))

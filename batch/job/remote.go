@@ -28,6 +28,8 @@ const (
 type Terms struct {
 	Dialect Dialect `json:"dialect,omitempty"`
 	Key     int64   `json:"key,omitempty"` // the number of the key that pays
+	// Confined says that the key sees only its own jobs.
+	Confined bool `json:"confined,omitempty"`
 	// Metered takes the key's allowance page by page, where otherwise the job's highest cost is held from the start.
 	Metered     bool      `json:"metered,omitempty"`
 	StopAt      time.Time `json:"stop_at,omitzero"`

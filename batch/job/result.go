@@ -160,7 +160,7 @@ func Unreached(jobID string, item *Item, reason StopReason, now time.Time) Resul
 	r := NewResult(jobID, item)
 	r.Status, r.FinishedAt = ItemSkipped, now
 	if item.Problem != "" {
-		r.Failure = &Failure{Code: CodeInvalidURL, Message: item.Problem}
+		r.Failure = &Failure{Code: item.ProblemCode(), Message: item.Problem}
 	} else if reason == StopCancelled {
 		r.Status = ItemCancelled
 	}

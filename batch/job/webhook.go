@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -43,20 +42,16 @@ func (w *Webhook) Wants(event EventType) bool {
 	return w.URL != "" && slices.Contains(w.Events, event)
 }
 
-// Masked gives the webhook with no secret in it. Many receivers put theirs in the URL: in its query, or as a long part of its path.
+// Masked gives the webhook with no secret in it. Many receivers put theirs in the URL, some as a short part of its path,
+// so only the origin is shown.
 func (w Webhook) Masked() Webhook {
-	const tokenLength = 20
-	address, _, hasQuery := strings.Cut(HideCredentials(w.URL), "?")
-	parts := strings.Split(address, "/")
-	for i := 3; i < len(parts); i++ { // after the scheme and the host
-		if len(parts[i]) >= tokenLength {
-			parts[i] = Masked
+	masked := Webhook{Events: w.Events, Endpoint: w.Endpoint}
+	if u, err := ParseURL(w.URL); err == nil {
+		if masked.URL = u.Origin() + "/"; u.Target != "/" {
+			masked.URL += Masked
 		}
 	}
-	if address = strings.Join(parts, "/"); hasQuery {
-		address += "?" + Masked
-	}
-	return Webhook{URL: address, Events: w.Events, Endpoint: w.Endpoint}
+	return masked
 }
 
 // An Endpoint is a stored webhook that jobs can name.

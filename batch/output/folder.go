@@ -47,7 +47,7 @@ func (f *Folder) Write(r *job.Result) error {
 			}
 			name := stem + extension(part.Format, r.FinalURL)
 			if err := f.writePage(name, *part.Bytes); err != nil {
-				return writeError(err)
+				return writeError(fmt.Errorf("in %s: %w", f.root.Name(), err))
 			}
 			line = fmt.Appendf(line, `"%s":"%s",`, part.Format, name) // a name holds nothing that JSON escapes
 		}
@@ -75,6 +75,9 @@ func (f *Folder) writePage(name string, content []byte) error {
 
 // Flush passes on the index's buffered lines.
 func (f *Folder) Flush() error { return f.index.Flush() }
+
+// Spare says that the work was cut short. An index in which nothing has changed yet then stays as it is.
+func (f *Folder) Spare() { f.index.Spare() }
 
 // Close syncs the pages and the index to disk.
 func (f *Folder) Close() error {

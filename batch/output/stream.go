@@ -21,30 +21,34 @@ type stream struct {
 	buffer     *bufio.Writer
 	compressor io.WriteCloser // nil if there is none
 	file       *os.File       // nil unless it is a regular file
+	rewrite    rewrite
 	unsynced   int
 }
 
 func newStream(w io.Writer) *stream { return &stream{buffer: bufio.NewWriterSize(w, 128<<10)} }
 
 func newFileStream(file *os.File, compression string) (s *stream, err error) {
-	var compressor io.WriteCloser
+	info, err := file.Stat()
+	if err != nil {
+		return nil, writeError(err)
+	}
+	s = newStream(nil)
+	if s.rewrite.file = file; info.Mode().IsRegular() {
+		s.file, s.rewrite.size = file, info.Size()
+	}
 	switch compression {
 	case ".gz":
-		compressor = pgzip.NewWriter(file)
+		s.compressor = pgzip.NewWriter(&s.rewrite)
 	case ".zst":
 		// Each core holds some ten windows in memory.
-		compressor, err = zstd.NewWriter(file, zstd.WithZeroFrames(true), zstd.WithConcurrentBlocks(true), zstd.WithWindowSize(1<<20),
+		s.compressor, err = zstd.NewWriter(&s.rewrite, zstd.WithZeroFrames(true), zstd.WithConcurrentBlocks(true), zstd.WithWindowSize(1<<20),
 			zstd.WithEncoderConcurrency(min(runtime.GOMAXPROCS(0), 8)))
 		if err != nil {
 			return nil, err
 		}
 	}
-	if s = newStream(file); compressor != nil {
-		s.buffer.Reset(compressor)
-		s.compressor = compressor
-	}
-	if isRegular(file) {
-		s.file = file
+	if s.buffer.Reset(&s.rewrite); s.compressor != nil {
+		s.buffer.Reset(s.compressor)
 	}
 	return s, nil
 }
@@ -67,11 +71,17 @@ func (s *stream) WriteLine(line []byte) error {
 // Flush passes on what is buffered.
 func (s *stream) Flush() error { return writeError(s.buffer.Flush()) }
 
+// Spare says that the work was cut short. A file in which nothing has changed yet then stays as it is.
+func (s *stream) Spare() { s.rewrite.spared.Store(true) }
+
 // Close flushes, and syncs a file to disk.
 func (s *stream) Close() error {
 	err := s.buffer.Flush()
 	if s.compressor != nil {
 		err = errors.Join(err, s.compressor.Close())
+	}
+	if err == nil {
+		err = s.rewrite.finish()
 	}
 	if err == nil && s.file != nil {
 		if err = s.file.Sync(); err == nil {

@@ -26,7 +26,7 @@ type Writer interface {
 }
 
 // A Target is a destination that has been found writable, and is locked against other sheaf processes.
-// What it holds is untouched until Begin.
+// What it holds is untouched until its Writer has something else to put there.
 type Target struct {
 	destination job.Destination
 	stdout      io.Writer
@@ -72,9 +72,13 @@ func Reserve(destination job.Destination, stdout io.Writer) (*Target, error) {
 		}
 		t.created = append(t.created, missing)
 	}
+	access := os.O_WRONLY // a pipe must have no reader in this process
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		access = os.O_RDWR
+	}
 	err := os.MkdirAll(filepath.Dir(path), 0o777)
 	if err == nil {
-		t.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+		t.file, err = os.OpenFile(path, access|os.O_CREATE, 0o666)
 	}
 	if err != nil {
 		t.Release()
@@ -104,7 +108,7 @@ func (t *Target) Release() {
 	t.file, t.created = nil, nil
 }
 
-// Begin empties the target and gives its Writer. The shape decides the columns of a CSV file.
+// Begin gives the Writer that replaces what the target holds. The shape decides the columns of a CSV file.
 func (t *Target) Begin(shape job.Shape) (Writer, error) {
 	for _, path := range t.created[min(1, len(t.created)):] { // the file's own name is synced with it
 		syncDir(filepath.Dir(path))
@@ -116,11 +120,6 @@ func (t *Target) Begin(shape job.Shape) (Writer, error) {
 			return redirected{lines, file}, nil
 		}
 		return lines, nil
-	}
-	if isRegular(t.file) {
-		if err := t.file.Truncate(0); err != nil {
-			return nil, fmt.Errorf("cannot write the output: %w", err)
-		}
 	}
 	form, compression := splitName(t.file.Name())
 	stream, err := newFileStream(t.file, compression)

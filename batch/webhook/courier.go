@@ -1,7 +1,6 @@
 package webhook
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -17,6 +16,10 @@ const (
 	// A job's events go out this many at once, and this many jobs are served at once, so a dead receiver holds up only its own.
 	eventsAtOnce, jobsAtOnce = 8, 32
 	lookEvery                = 100 * time.Millisecond
+	// Tries are stored after so many, or after so long. It is what a crash can make us send again.
+	roundEvents, roundTime = 256, time.Second
+	// A job is left alone for this long when the outbox fails, or its receiver would get the same events ten times a second.
+	troubleRest = 30 * time.Second
 )
 
 // retriesAfter are the times of the later tries, counted from the first.
@@ -25,7 +28,8 @@ var retriesAfter = [...]time.Duration{30 * time.Second, 5 * time.Minute}
 // An Outbox holds the events and can send them. batch.Service gives one.
 type Outbox interface {
 	Due() (map[int64]time.Time, error)
-	Claim(jobNo int64, limit int, until time.Time) ([]job.Event, error)
+	Claim(jobNo int64) (release func(), err error)
+	Next(jobNo int64, least, most int) ([]job.Event, error)
 	Settle([]job.Event) error
 	PassOver(jobNo int64, cause string, second, third time.Duration) error
 	Post(ctx context.Context, to *job.Webhook, header http.Header, body []byte, timeout time.Duration) error
@@ -36,7 +40,7 @@ type Courier struct {
 	Outbox Outbox
 	// Encoders has one for each dialect whose events differ from sheaf's own.
 	Encoders map[job.Dialect]Encoder
-	// Failed is told of each try that fails. The event's DueAt is that of its next, if it gets one.
+	// Failed is told of the first event in each round that will be tried again, at its DueAt, and of the first that is given up.
 	Failed func(*job.Event)
 	// Trouble is told when the outbox itself fails.
 	Trouble func(error)
@@ -47,30 +51,35 @@ type Courier struct {
 func (c *Courier) Run(ctx context.Context) {
 	var senders sync.WaitGroup
 	defer senders.Wait()
-	var mu sync.Mutex
-	busy := map[int64]bool{}
+	busy, left := map[int64]bool{}, make(chan int64, jobsAtOnce)
 	for ticks := time.Tick(lookEvery); ; {
 		due, err := c.Outbox.Due()
 		if err != nil {
 			c.Trouble(err)
 		}
-		mu.Lock()
+		for len(left) > 0 {
+			delete(busy, <-left)
+		}
 		for no, at := range due {
 			if busy[no] || len(busy) == jobsAtOnce || at.After(time.Now()) {
 				continue
 			}
 			busy[no] = true
 			senders.Go(func() {
-				c.sendDue(ctx, no)
-				mu.Lock()
-				defer mu.Unlock()
-				delete(busy, no)
+				c.serve(ctx, no)
+				left <- no
 			})
 		}
-		mu.Unlock()
+		// While jobs wait for a sender, one that comes free is not left idle until the next tick.
+		var freed <-chan int64
+		if len(busy) == jobsAtOnce {
+			freed = left
+		}
 		select {
 		case <-ctx.Done():
 			return
+		case no := <-freed:
+			delete(busy, no)
 		case <-ticks:
 		}
 	}
@@ -91,47 +100,83 @@ func (c *Courier) Await(ctx context.Context, jobNo int64) error {
 	}
 }
 
-func (c *Courier) sendDue(ctx context.Context, jobNo int64) {
-	for more := true; more; more = ctx.Err() == nil {
-		// A batch can take a try each for the started event, the items and the closing event.
-		events, err := c.Outbox.Claim(jobNo, eventsAtOnce, time.Now().Add(3*tryTimeout+time.Second))
-		if err == nil && len(events) > 0 {
-			began := time.Now()
-			c.tryAll(context.WithoutCancel(ctx), events)
-			err = c.Outbox.Settle(events)
-			// At ten seconds for each eight, a receiver that hangs would keep a large job's events going for days.
-			allFailed := !slices.ContainsFunc(events, func(e job.Event) bool { return e.Status == job.Delivered })
-			if err == nil && allFailed && len(events) == eventsAtOnce && time.Since(began) >= tryTimeout {
-				err = c.Outbox.PassOver(jobNo, "not sent, as the receiver was answering nothing", retriesAfter[0], retriesAfter[1])
-			}
-		}
-		if err != nil {
-			c.Trouble(err)
-		}
-		if err != nil || len(events) == 0 {
+// serve sends a job's due events, unless another process is doing so.
+func (c *Courier) serve(ctx context.Context, jobNo int64) {
+	rest := lookEvery
+	release, err := c.Outbox.Claim(jobNo)
+	if release != nil {
+		err = c.sendDue(ctx, jobNo)
+		if release(); err == nil {
 			return
 		}
 	}
+	if err != nil {
+		c.Trouble(err)
+		rest = troubleRest
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(rest):
+	}
 }
 
-// tryAll sends item events side by side, and each of the job's own events alone, in its place among them.
-func (c *Courier) tryAll(ctx context.Context, events []job.Event) {
-	slices.SortFunc(events, func(a, b job.Event) int { return cmp.Compare(a.No, b.No) })
+func (c *Courier) sendDue(ctx context.Context, jobNo int64) error {
+	for more := true; more; more = ctx.Err() == nil {
+		events, err := c.Outbox.Next(jobNo, eventsAtOnce, roundEvents)
+		if err != nil || len(events) == 0 {
+			return err
+		}
+		began := time.Now()
+		tried := c.tryRound(ctx, events)
+		if err := c.Outbox.Settle(tried); err != nil {
+			return err
+		}
+		for _, status := range []job.DeliveryStatus{job.DeliveryPending, job.DeliveryFailed} {
+			if i := slices.IndexFunc(tried, func(e job.Event) bool { return e.Status == status && e.Attempts > 0 }); i >= 0 {
+				c.Failed(&tried[i])
+			}
+		}
+		// At ten seconds for each eight, a receiver that hangs would keep a large job's events going for days.
+		allFailed := !slices.ContainsFunc(tried, func(e job.Event) bool { return e.Status == job.Delivered })
+		if allFailed && len(tried) >= eventsAtOnce && time.Since(began) >= tryTimeout {
+			if err := c.Outbox.PassOver(jobNo, "not sent, as the receiver was answering nothing", retriesAfter[0], retriesAfter[1]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// tryRound sends item events side by side, and each of the job's own events alone, in its place among them.
+// It starts no more once roundTime is up or ctx ends, and gives those that it has tried.
+func (c *Courier) tryRound(ctx context.Context, events []job.Event) (tried []job.Event) {
+	round, cancel := context.WithTimeout(ctx, roundTime)
+	defer cancel()
+	sending, slots := context.WithoutCancel(ctx), make(chan struct{}, eventsAtOnce)
 	var tries sync.WaitGroup
 	defer tries.Wait()
 	for i := range events {
-		if e := &events[i]; e.Type == job.EventItem {
-			tries.Go(func() { c.try(ctx, e) })
-		} else {
+		e := &events[i]
+		if e.Type != job.EventItem {
 			tries.Wait()
-			c.try(ctx, e)
+		}
+		if slots <- struct{}{}; i >= eventsAtOnce && round.Err() != nil {
+			return events[:i]
+		}
+		tries.Go(func() {
+			c.try(sending, e)
+			<-slots
+		})
+		if e.Type != job.EventItem {
+			tries.Wait()
 		}
 	}
+	return events
 }
 
 func (c *Courier) try(ctx context.Context, e *job.Event) {
 	if e.Type == job.EventItem && e.Item == nil {
-		e.Status, e.LastError, e.DueAt = job.DeliveryFailed, "a retry replaced the item's result before it was sent", time.Time{}
+		e.Status, e.LastError, e.DueAt = job.DeliveryFailed, "the item's result was replaced by a retry, or damaged, before it was sent", time.Time{}
 		return
 	}
 	if e.Attempts++; e.Attempts == 1 {
@@ -147,7 +192,6 @@ func (c *Courier) try(ctx context.Context, e *job.Event) {
 	if failure, ok := errors.AsType[*job.Failure](err); ok {
 		e.LastError = failure.Message
 	}
-	c.Failed(e)
 }
 
 // Send makes one try at an event, signed for now.

@@ -58,6 +58,20 @@ func TestAKeyWithLimitsOrWithoutReadSeesOnlyItsOwn(t *testing.T) {
 	operator.call(200, "GET /v1/webhooks/deliveries?job="+theirs).has("deliveries.#", "1")
 }
 
+func TestAKeyThatSeesOnlyItsOwnHasItsOwnHistory(t *testing.T) {
+	h := newHome(t)
+	site, operator := newSite(t, nil), h.serve("--allow-private")
+	guest := operator.as(h.newKey("--max-jobs", "5"))
+	for i, s := range []*server{operator, guest, guest, operator.as(h.newKey("--max-jobs", "5")), operator.as(h.newKey())} {
+		path := s.submit(`{"urls": [%q], "name": "nightly", "since": "nightly"}`, site.URL)
+		s.await(path, "status", "completed")
+		s.call(200, "GET "+path+"/results").has("change", []string{"new", "new", "unchanged", "new", "unchanged"}[i])
+	}
+	theirs := h.status("nightly").ID
+	guest.await(guest.submit(`{"urls": [%q], "name": "nightly"}`, site.URL), "status", "completed")
+	equal(t, "what the name and last stand for", h.status("nightly").ID+h.status("last").ID, theirs+theirs)
+}
+
 func TestRevokingAKeyEndsItsStreams(t *testing.T) {
 	h := newHome(t)
 	s := h.serve()

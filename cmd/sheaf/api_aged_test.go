@@ -45,8 +45,9 @@ func agedServer(t testing.TB, jobs int) (*server, []chore) {
 	return s, []chore{
 		{"status", get(oldest)}, {"list", get("/v1/batch")}, {"list-failed", get("/v1/batch?status=failed")}, {"list-paused", get("/v1/batches?status=paused")},
 		{"metrics", get("/metrics")}, {"job-deliveries", get("/v1/webhooks/deliveries?job=" + path.Base(oldest))},
-		{"endpoint-deliveries", get("/v1/webhooks/" + endpoint + "/deliveries")}, {"job", work("")},
+		{"endpoint-deliveries", get("/v1/webhooks/" + endpoint + "/deliveries")}, {"job", work("")}, {"job-since", work(`, "name": "a", "since": "a"`)},
 		{"cli-status", func() { h.run(0, "status", path.Base(oldest)[:10]) }},
+		{"cli-run", func() { h.run(0, "run", site.URL) }},
 	}
 }
 

@@ -385,16 +385,9 @@ func (d *drill) collecting() phase {
 }
 
 func (d *drill) announcing() phase {
-	items := effort(30, 400)
+	items := effort(600, 2000) // tries are stored 256 at a time
 	s, hook := newSite(d.t, nil), newReceiver(d.t)
 	serve := []string{"serve", "--listen", "127.0.0.1:0"}
-	// This stands in for the half minute after which the events that a killed process had claimed are free again.
-	free := func(*process) {
-		db := d.openDB()
-		defer db.Close()
-		_, err := db.Exec("UPDATE outbox SET due_at = 1 WHERE due_at IS NOT NULL")
-		must(d.t, err)
-	}
 	const allSent = "(SELECT count(*) FROM outbox WHERE status = 'delivered') = (SELECT total + 2 FROM jobs)"
 	return phase{
 		command: serve,
@@ -402,10 +395,8 @@ func (d *drill) announcing() phase {
 			d.run(0, "submit", d.write("urls.txt", s.urls(items)...), "-o", "out.jsonl", "--webhook", hook.URL,
 				"--webhook-events", "batch.started,batch.item.completed,batch.completed")
 		},
-		again:    free,
-		progress: d.query("SELECT iif(" + allSent + ", -1, max(no)) FROM outbox WHERE due_at > created_at"),
+		progress: d.query("SELECT iif(" + allSent + ", -1, count(*)) FROM outbox WHERE status = 'delivered'"),
 		finish: func() {
-			free(nil)
 			p, db := d.start(serve...), d.openDB()
 			defer db.Close()
 			eventually(d.t, "every event is sent", func() bool { return queryNumber(d.t, db, "SELECT "+allSent) == 1 })

@@ -253,7 +253,7 @@ func TestAnOutputThatIsDeletedOrReplacedIsWrittenAgain(t *testing.T) {
 					eventually(t, "it is deleted", func() bool { return os.RemoveAll(h.path("moved")) == nil })
 				}
 				half.open()
-				p.exits(1).says("cannot write the output", "sheaf resume")
+				p.exits(1).says("cannot write the output", h.path(form.flags[1]), "sheaf resume")
 				h.blamesNoURL()
 				h.run(0, "resume")
 				eachOnce(t, form.read(h), 20)

@@ -225,3 +225,13 @@ func TestAHostThatStaysDownIsGivenUpAfterTenMinutes(t *testing.T) {
 	p.exits(3).says("HOST_DOWN", "down for 10m")
 	eachOnce(t, p.lines(), len(urls)+1)
 }
+
+func TestAResumeDuringAnOutageBehindAFrontServerCostsNoItem(t *testing.T) {
+	h, e := newHome(t), newEstate(t, "503", 1).failsAfter(10, time.Hour)
+	first := h.scrape("site", e.urls(40, ""), "--per-host", "1", "--timeout", "1m")
+	eventually(t, "the pages before the outage are stored", func() bool { return strings.Count(first.stdout.String(), "\n") == 10 })
+	first.kill()
+	resumed := h.start("resume", "--db", h.path("site.db"))
+	time.AfterFunc(outageLength(), e.rise)
+	allSucceed(t, "the resume", resumed, 40)
+}

@@ -187,7 +187,7 @@ func (s *stakeout) secretURLs(way string) (urls []string) {
 }
 
 const (
-	secretHook = "http://me:hush_hook_password@HOOKS/hooks/hush_hook_with_a_long_token?t=hush_hook_query"
+	secretHook = "http://me:hush_hook_password@HOOKS/hush_hook/hush_hook_with_a_long_token?t=hush_hook_query#hush_hook_fragment"
 	onceEach   = " --max-attempts 1 --render never"
 )
 
@@ -244,7 +244,7 @@ func TestMalformedSecretsAreNotQuoted(t *testing.T) {
 	s := newStakeout(newHome(t))
 	for _, line := range []string{
 		"-H hush", "-H Bearer~hush", "-H Bearer~hush:x", "-H Proxy-Authorization:hush", "-H X-Key:hush\x01", "-H Cookie:hush http://OTHER/", `-H {"X-Key":hush}`,
-		"--hedaer=X-Key:hush", "--header-host me:hush@",
+		"--hedaer=X-Key:hush", "-zX-Key:hush", "--header-host me:hush@",
 		"--proxy me:hush/x@VIA", "--proxy ftp://me:hush@VIA", "--proxy VIA:me:hush", "--proxy http://me:%hush@VIA",
 		"--webhook ftp://HOOKS/?hush", "--webhook http://me:hush@/", "--webhook-events none --webhook http://HOOKS/?hush",
 		"http://me:hush@", "ftp://me:hush@OWN/", "http://me:hush/x@OWN:x/", "me:hush@OWN:99999", "--sitemap http://me:hush@:x/",

@@ -102,6 +102,42 @@ func TestEventsAreSignedAndTheClosingOneComesLast(t *testing.T) {
 	}
 }
 
+func TestTwoServersSendEachEventOnceAndInOrder(t *testing.T) {
+	h := newHome(t)
+	const items = 600
+	var inFlight, most atomic.Int64
+	hook, site := newReceiver(t), newSite(t, nil)
+	slow := newSite(t, func(w http.ResponseWriter, r *http.Request) {
+		if now := inFlight.Add(1); now > 8 {
+			most.Store(now)
+		}
+		time.Sleep(5 * time.Millisecond) // so that the sending outlasts a look at the outbox
+		hook.Config.Handler.ServeHTTP(w, r)
+		inFlight.Add(-1)
+	})
+	h.serve("--allow-private")
+	s := h.serve("--allow-private")
+	s.await(s.submit(`{"urls": %s, "webhook": {"url": %q, "events": ["batch.started", "batch.item.completed", "batch.completed"]}}`,
+		jsonList(site.urls(items)), slow.URL), "status webhook.status", "completed delivered")
+	got := hook.await(t, items+2)
+	got[0].has("event", "batch.started")
+	got[items+1].has("event", "batch.completed")
+	equal(t, "in flight beyond 8", most.Load(), 0)
+}
+
+func TestADamagedPageCostsOnlyItsOwnEvent(t *testing.T) {
+	h := newHome(t)
+	site, hook, s := newSite(t, nil), newReceiver(t), h.serve("--allow-private")
+	hook.status.Store(http.StatusServiceUnavailable)
+	path := s.submit(`{"urls": %s, "webhook": {"url": %q, "events": ["batch.item.completed", "batch.completed"]}}`, jsonList(site.urls(2)), hook.URL)
+	s.await(path, "status webhook.attempts", "completed 1")
+	_, err := h.openDB().Exec("UPDATE results SET html = x'00' WHERE id = (SELECT min(id) FROM results)")
+	must(t, err)
+	hook.status.Store(http.StatusOK)
+	h.makeDue(1)
+	s.await("/v1/webhooks/deliveries", "deliveries.0.status deliveries.1.status deliveries.2.status", "delivered delivered failed")
+}
+
 func TestRunStaysForTwoMoreTriesAndSendsOnlyAfterItsOutputIsWhole(t *testing.T) {
 	h := newHome(t)
 	site, hook := newSite(t, nil), newReceiver(t)

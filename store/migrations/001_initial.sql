@@ -163,7 +163,7 @@ CREATE TABLE webhook_endpoints (
 );
 
 -- Webhook events, written in the transaction that causes them and encoded in their job's dialect when they are sent.
--- A process claims a row by moving due_at past the time that a try can take.
+-- One process at a time sends a job's events, under a lock.
 CREATE TABLE outbox (
     no           INTEGER PRIMARY KEY AUTOINCREMENT,
     job          INTEGER NOT NULL,

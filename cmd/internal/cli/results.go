@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -87,6 +88,8 @@ func (a *app) results(service *batch.Service, j job.Job, o *resultsOptions) erro
 	switch j, err = export.To(ctx, sink); {
 	case errors.Is(err, context.Canceled):
 		return context.Cause(ctx)
+	case errors.Is(err, batch.ErrDamagedContent):
+		return fmt.Errorf("%w\n\"%s\" queues such pages to be fetched again", err, a.suggest("resume", &j))
 	case err == nil && o.follow && j.Status == job.Paused:
 		a.warn("job %s is paused", j.ID)
 		return exitUnfinished

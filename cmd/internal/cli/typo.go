@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 
 // suggestFlag adds the nearest flag to the refusal of an unknown one.
 func suggestFlag(cmd *cobra.Command, err error) error {
+	if short, _, quotesRest := strings.Cut(err.Error(), " in -"); quotesRest && strings.HasPrefix(short, "unknown shorthand flag") {
+		return errors.New(short) // the rest can be a secret
+	}
 	name, unknown := strings.CutPrefix(err.Error(), "unknown flag: --")
 	if !unknown {
 		return err

@@ -67,8 +67,8 @@ func (c *Call) MaySpendOn(j *job.Job) error {
 }
 
 // mayCompareWith refuses a since that stands for a job that the call does not see. A name stands for a history, not for a job.
-func (c *Call) mayCompareWith(since string) error {
-	if since == "" || !c.Confined() {
+func (c *Call) mayCompareWith(since, ownName string) error {
+	if since == "" || since == ownName && since != "last" || !c.Confined() {
 		return nil
 	}
 	earlier, err := c.Service.Find(since)

@@ -55,7 +55,7 @@ func (c *Call) Draft(o Order) (*batch.Draft, error) {
 	// Both are read and written again with every commit.
 	encoded, settingsErr := json.Marshal(settings)
 	own, ownErr := json.Marshal(o.Own)
-	if err := cmp.Or(settingsErr, ownErr, c.mayCompareWith(settings.Since)); err != nil {
+	if err := cmp.Or(settingsErr, ownErr, c.mayCompareWith(settings.Since, settings.Name)); err != nil {
 		return nil, err
 	} else if len(encoded)+len(own) > c.Limits.JobSettingsBytes {
 		return nil, Invalid("the job's settings are larger than %d bytes", c.Limits.JobSettingsBytes)
@@ -72,7 +72,7 @@ func (c *Call) Draft(o Order) (*batch.Draft, error) {
 			settings.Webhook.Secret = ""
 		}
 	}
-	now, terms := time.Now(), job.Terms{Dialect: o.Dialect, Key: c.Key.No, Metered: o.Metered && c.Key.Allowance > 0, BaseURL: c.BaseURL(), Own: own}
+	now, terms := time.Now(), job.Terms{Dialect: o.Dialect, Key: c.Key.No, Confined: c.Confined(), Metered: o.Metered && c.Key.Allowance > 0, BaseURL: c.BaseURL(), Own: own}
 	switch {
 	case settings.Keep != unsetKeep:
 	case c.Keep != nil:
