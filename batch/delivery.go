@@ -3,6 +3,7 @@ package batch
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 
@@ -154,6 +155,19 @@ func (d *delivery) catchUp(ctx context.Context, j *job.Job) error {
 // complete reports whether every result of a finished job has been passed.
 func (d *delivery) complete(j *job.Job) bool {
 	return j.Status.Finished() && d.passed == j.Progress.Total
+}
+
+// checkCount fails if j is finished and has not given a result for each item, which would pass for the whole.
+func (d *delivery) checkCount(j *job.Job) error {
+	if !j.Status.Finished() || d.complete(j) {
+		return nil
+	}
+	if now, err := d.store.Job(j.No); err != nil {
+		return err
+	} else if now.Round != j.Round {
+		return j.Refuse("was retried while its results were being read")
+	}
+	return d.store.Damaged(fmt.Sprintf("job %s has %d of its %d results", j.ID, d.passed, j.Progress.Total))
 }
 
 func (d *delivery) passPage(j *job.Job) (more bool, err error) {

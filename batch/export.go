@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/render"
@@ -60,19 +59,17 @@ func (e *Export) To(ctx context.Context, sink Sink) (job.Job, error) {
 			err = d.catchUp(ctx, &j)
 		}
 	}
-	if err = cmp.Or(err, d.close(err != nil && ctx.Err() == nil), ctx.Err(), s.store.CheckIntact(&j)); err != nil {
+	if err == nil && ctx.Err() == nil {
+		err = cmp.Or(s.store.CheckIntact(&j), d.checkCount(&j))
+	}
+	if err = cmp.Or(err, d.close(err != nil && ctx.Err() == nil), ctx.Err()); err != nil {
 		return j, err
 	}
 	filtered := len(d.statuses) > 0 || d.OnlyChanged || d.reshape != nil
 	if filtered || j.Origin != job.FromSubmit || !d.complete(&j) || !j.DeliveredAt.IsZero() {
 		return j, nil
 	}
-	return s.store.Update(j.No, func(stored *job.Job) error {
-		if stored.Round == j.Round {
-			stored.Deliver(time.Now())
-		}
-		return nil
-	})
+	return s.deliver(j, false)
 }
 
 // reshape replaces a result's content with what plan makes of its html. A result with no html stays as it is.

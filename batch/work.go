@@ -25,6 +25,9 @@ type WorkOptions struct {
 	LeaveWhenIdle bool
 	// LeavePaused leaves a paused job as it is, where Work would resume it.
 	LeavePaused bool
+	// Clean clears expired jobs away once the sink is whole. That comes before the job counts as delivered,
+	// so that whoever answers a failure by trying again gets this job's results and not a new job over them.
+	Clean bool
 	// Abort, if set, drops the requests in flight when it ends, and fails the work with its cause.
 	Abort context.Context
 }
@@ -51,14 +54,11 @@ func (s *Service) Work(ctx context.Context, claim *Claim, options WorkOptions) (
 	if err == nil {
 		err = d.catchUp(ctx, &j)
 	}
-	if err == nil && ctx.Err() == nil && options.Sink != nil && j.Status.Finished() && !d.complete(&j) {
-		err = s.store.Damaged(fmt.Sprintf("job %s has %d of its %d results", j.ID, d.passed, j.Progress.Total))
+	if err == nil && ctx.Err() == nil && options.Sink != nil {
+		err = d.checkCount(&j)
 	}
 	if err = cmp.Or(err, d.close(err != nil || d.passed == 0 && !d.complete(&j))); err == nil && options.Sink != nil && d.complete(&j) {
-		j, err = s.store.Update(j.No, func(j *job.Job) error {
-			j.Deliver(time.Now())
-			return nil
-		})
+		j, err = s.deliver(j, options.Clean)
 	}
 	if err == nil {
 		claim.Job = j
@@ -66,6 +66,20 @@ func (s *Service) Work(ctx context.Context, claim *Claim, options WorkOptions) (
 		err = s.requeueDamaged(j, err)
 	}
 	return j, err
+}
+
+func (s *Service) deliver(j job.Job, clean bool) (job.Job, error) {
+	if clean {
+		if _, err := s.Clean(); err != nil {
+			return j, fmt.Errorf("cannot clear expired jobs away: %w", err)
+		}
+	}
+	return s.store.Update(j.No, func(stored *job.Job) error {
+		if stored.Round == j.Round {
+			stored.Deliver(time.Now())
+		}
+		return nil
+	})
 }
 
 // ErrDamagedContent says that a stored page cannot be read back. Work queues such pages again.

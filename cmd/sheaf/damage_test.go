@@ -84,16 +84,24 @@ func TestAJobThatHasLostAResultIsNotDelivered(t *testing.T) {
 	_, err := h.openDB().Exec("DELETE FROM results WHERE item & 7 = 2")
 	must(t, err)
 	h.run(1, "resume", "last", "-o", "out.jsonl").says("damaged", "4 of its 5 results")
+	h.run(1, "results", "last").says("damaged", "4 of its 5 results")
 }
 
-// Exit code 1 would have a supervisor start a new job, over the output of this one.
-func TestTroubleAfterTheOutputIsWholeIsToldAndKeepsTheExitCode(t *testing.T) {
+// A supervisor answers exit code 1 with the same command, which must not put a new job over this one's output.
+func TestTroubleWithAnExpiredJobExits1AndLeavesTheNewOneToResume(t *testing.T) {
 	h := newHome(t)
+	s := newSite(t, nil)
 	h.run(0, "list")
 	_, err := h.openDB().Exec("CREATE TRIGGER broken BEFORE DELETE ON results BEGIN SELECT RAISE(FAIL, 'broken'); END")
 	must(t, err)
-	eachOnce(t, h.run(0, "run", newSite(t, nil).URL, "--keep", "0", "--quiet").says("could not be cleared away").lines(), 1)
+	eachOnce(t, h.run(1, "run", s.URL+"/old", "--keep", "0", "--quiet").says("output is complete").lines(), 1)
 	h.run(1, "gc")
+	h.run(1, "run", s.URL+"/new", "-o", "out.jsonl").says("cannot clear expired jobs away", "sheaf resume")
+	_, err = h.openDB().Exec("DROP TRIGGER broken")
+	must(t, err)
+	h.run(0, "run", s.URL+"/new", "-o", "out.jsonl")
+	eachOnce(t, h.lines("out.jsonl"), 1)
+	equal(t, "requests", s.hitsOn("/new"), 1)
 }
 
 func TestACopyMadeByVacuumIntoWorks(t *testing.T) {

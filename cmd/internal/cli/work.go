@@ -75,7 +75,7 @@ func (a *app) work(service *batch.Service, claim *batch.Claim, target *output.Ta
 			a.notice("stopped; to go on: %s", a.suggest("resume", &before))
 		})
 	}
-	j, err := service.Work(ctx, claim, batch.WorkOptions{Sink: sink, Observe: tally.add, LeaveWhenIdle: o.leaveWhenIdle, Abort: abort})
+	j, err := service.Work(ctx, claim, batch.WorkOptions{Sink: sink, Observe: tally.add, LeaveWhenIdle: o.leaveWhenIdle, Clean: true, Abort: abort})
 	stopProgress()
 	a.signals.beforeExit(nil)
 	err = errors.Join(err, endBeside())
@@ -104,12 +104,12 @@ func (a *app) work(service *batch.Service, claim *batch.Claim, target *output.Ta
 	// The job is whole, so another run of its input need not wait for a slow receiver.
 	claim.Release()
 	target.Release()
-	// Neither of these changes the exit code. A supervisor would answer 1 with a new job, over the output of this one.
-	if err := events.finish(); err != nil {
-		a.warn("the job's output is complete, but its webhooks are left to a later run or serve: %v", withRemedy(err))
+	err = events.finish()
+	if err == nil && j.Settings.Keep == 0 {
+		_, err = service.Clean()
 	}
-	if _, err := service.Clean(); err != nil {
-		a.warn("the job's output is complete, but expired jobs could not be cleared away: %v", withRemedy(err))
+	if err != nil {
+		return fmt.Errorf("%w\nthe job's output is complete; a later run or serve sends its webhooks, and clears it away when it has expired", withRemedy(err))
 	}
 	return code
 }
