@@ -104,8 +104,8 @@ func (r *run) written(works ...*work) {
 	var weight int64
 	for _, w := range works {
 		weight += w.weight
-		r.lines.put(w.line)
-		w.line, w.record = nil, store.Record{} // an idle worker may still point to w
+		r.buffers.put(w.prepared)
+		w.prepared, w.record = nil, store.Record{} // an idle worker may still point to w
 	}
 	r.room.Release(weight)
 }

@@ -47,10 +47,10 @@ func (c *converter) convert(w *work) {
 	}
 	record := &w.record
 	size := record.PackedSize() + len(record.Meta)
-	if r.encode == nil {
+	if r.prepare == nil {
 		keepOnlyData(&record.Result)
-	} else if w.line = r.encode(&record.Result); w.line != nil {
-		size += len(*w.line)
+	} else if w.prepared = r.prepare(&record.Result); w.prepared != nil {
+		size += len(*w.prepared)
 	}
 	w.response.Release()
 	w.attempt = nil

@@ -34,7 +34,7 @@ type delivery struct {
 	sink    Sink     // may be nil
 	liner   LineSink // sink, if it is one
 	observe func(*job.Result)
-	lines   bufferPool
+	buffers bufferPool
 	readers []reader // one for each core
 
 	commit int64 // in commit order, the last that was passed
@@ -54,8 +54,8 @@ func newDelivery(db *store.Store, sink Sink, wanted selection) *delivery {
 	return d
 }
 
-// encoder gives the function by which converters make results ready ahead of their commit, if that is of any use.
-func (d *delivery) encoder() func(*job.Result) *[]byte {
+// preparer gives the function by which converters make results ready ahead of their commit, if that is of any use.
+func (d *delivery) preparer() func(*job.Result) *[]byte {
 	if d.Ordered {
 		return nil
 	}
@@ -70,7 +70,7 @@ func (d *delivery) prepare(r *job.Result) *[]byte {
 		return nil
 	}
 	size := int(r.Content.Size())
-	buffer := d.lines.get(size + size/8 + 1024)
+	buffer := d.buffers.get(size + size/8 + 1024)
 	if d.liner != nil {
 		*buffer = d.liner.AppendLine(*buffer, r)
 		keepOnlyData(r)
@@ -132,7 +132,7 @@ func (d *delivery) advance(j *job.Job, works []*work) (more bool, err error) {
 		return more, err
 	}
 	for _, w := range works {
-		if err := d.pass(&w.record, w.line); err != nil {
+		if err := d.pass(&w.record, w.prepared); err != nil {
 			return false, err
 		}
 	}
@@ -192,7 +192,7 @@ func (d *delivery) passPage(j *job.Job) (more bool, err error) {
 	buffers, err := d.preparePage(page)
 	for i := 0; i < len(page) && err == nil; i++ {
 		err = d.pass(&page[i], buffers[i])
-		d.lines.put(buffers[i])
+		d.buffers.put(buffers[i])
 	}
 	return err == nil, err
 }

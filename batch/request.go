@@ -30,9 +30,9 @@ type work struct {
 	fetchedBytes  int64
 	answeredHost  bool // its commit records that its host has answered
 
-	record store.Record
-	line   *[]byte
-	weight int64 // taken from the run's room
+	record   store.Record
+	prepared *[]byte // the result as its sink needs it
+	weight   int64   // taken from the run's room
 }
 
 // bodyMemory is shared by the bodies in flight of one job. A larger body than its share goes to a temporary file.
@@ -58,7 +58,13 @@ func (e *engine) request(w *work) {
 	e.post(func(now time.Time) { r.requested(now, w, outcome, err) })
 }
 
-func (e *engine) step(w *work) (fetcher.Step, error) {
+// step makes the request. A panic costs the item only.
+func (e *engine) step(w *work) (step fetcher.Step, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			step, err = fetcher.Step{Failure: panicFailure(cause)}, nil
+		}
+	}()
 	r, item := w.run, &w.task.Item
 	if w.task.Kind == schedule.Probe {
 		return e.probe(w)

@@ -26,9 +26,9 @@ type run struct {
 	id       string
 	settings job.Settings
 	options  WorkOptions
-	encode   func(*job.Result) *[]byte // nil if the results are read back from the database for the sink
+	prepare  func(*job.Result) *[]byte // nil if the results are read back from the database for the sink
 
-	lines    *bufferPool
+	buffers  *bufferPool
 	requests context.Context // ends the requests in flight
 	abort    context.CancelFunc
 	lookNow  chan struct{}

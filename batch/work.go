@@ -97,7 +97,7 @@ func (s *Service) requeueDamaged(j job.Job, found error) error {
 // runJob takes j through the engine, while the calling goroutine feeds the delivery.
 func (s *Service) runJob(ctx context.Context, j job.Job, options WorkOptions, d *delivery) (job.Job, error) {
 	r := &run{
-		engine: s.engine, no: j.No, id: j.ID, settings: j.Settings, options: options, job: j, encode: d.encoder(), lines: &d.lines,
+		engine: s.engine, no: j.No, id: j.ID, settings: j.Settings, options: options, job: j, prepare: d.preparer(), buffers: &d.buffers,
 		lookNow: make(chan struct{}, 1), toScan: make(chan scan, 1), toCommit: make(chan *work, commitItems),
 		room: semaphore.NewWeighted(mostUnwritten), left: make(chan struct{}),
 	}
