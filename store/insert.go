@@ -6,7 +6,7 @@ import (
 )
 
 // statementRows is how many rows one INSERT takes. With more, parsing the statement costs what running it less often saves.
-const statementRows = 16
+const statementRows = 32
 
 // insertRows inserts values, which hold one row after the other, and overwrites them. Binding a value and starting a statement
 // cost more than storing a small row, so it leaves out the columns that are NULL throughout and puts several rows in a statement.
@@ -32,9 +32,8 @@ func insertRows(tx *sql.Tx, table string, columns []string, values []any) error 
 		if len(left) == 0 || len(left) < size {
 			continue
 		}
-		// FAIL spares a journal for each statement. Any error rolls the whole transaction back.
 		row := placeholders(len(used))
-		insert, err := tx.Prepare("INSERT OR FAIL INTO " + table + " (" + strings.Join(names, ",") + ") VALUES " + row + strings.Repeat(","+row, rows-1))
+		insert, err := tx.Prepare("INSERT INTO " + table + " (" + strings.Join(names, ",") + ") VALUES " + row + strings.Repeat(","+row, rows-1))
 		for ; err == nil && len(left) >= size; left = left[size:] {
 			_, err = insert.Exec(left[:size]...)
 		}
