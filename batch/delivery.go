@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -49,7 +48,7 @@ type reader struct {
 }
 
 func newDelivery(db *store.Store, sink Sink, wanted selection) *delivery {
-	d := &delivery{selection: wanted, store: db, sink: sink, readers: make([]reader, runtime.GOMAXPROCS(0))}
+	d := &delivery{selection: wanted, store: db, sink: sink, readers: make([]reader, job.Cores())}
 	d.liner, _ = sink.(LineSink)
 	return d
 }

@@ -3,7 +3,6 @@ package batch
 import (
 	"cmp"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/sheaf/sheaf/batch/internal/schedule"
+	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/fetcher"
 	"github.com/sheaf/sheaf/store"
 )
@@ -46,7 +46,7 @@ func startEngine(db *store.Store, f *fetcher.Fetcher, browser Browser, mostInFli
 		stopped: make(chan struct{}), room: semaphore.NewWeighted(mostConverting),
 	}
 	e.workers.Go(e.loop)
-	for range runtime.GOMAXPROCS(0) {
+	for range job.Cores() {
 		e.workers.Go(func() {
 			c := converter{engine: e}
 			for w := range e.toConvert {

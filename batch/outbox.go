@@ -74,6 +74,10 @@ func (o Outbox) Next(jobNo int64, least, most int) ([]job.Event, error) {
 	if errors.Is(err, ErrNoJob) {
 		return nil, nil
 	}
+	if err == nil && len(events) > 0 {
+		// Or a power cut could undo what a receiver was told, and give its event's id to another.
+		err = o.service.store.Sync()
+	}
 	return events, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -69,7 +70,7 @@ func (d *Decoder) Decode(r *Response, limit job.Size) (Page, *job.Failure, error
 			d.page = bytes.Buffer{}
 		}
 		d.page.Reset()
-		d.page.Grow(int(min(r.Size(), int64(limit))) + bytes.MinRead)
+		d.page.Grow(int(min(likelySize(r, encodings), int64(limit))) + bytes.MinRead)
 		clean, err = d.undo(encoding, source, int64(limit)+1)
 		if page.Bytes = d.page.Bytes(); len(page.Bytes) > int(limit) {
 			return page, TooLarge(limit), nil
@@ -86,6 +87,14 @@ func (d *Decoder) Decode(r *Response, limit job.Size) (Page, *job.Failure, error
 		page.Gzip = r.body.data
 	}
 	return page, nil, nil
+}
+
+// likelySize spares a buffer its growing. A gzip stream ends with the size of its content (RFC 1952), which is believed up to a usual ratio.
+func likelySize(r *Response, encodings []string) int64 {
+	if data := r.body.data; len(data) > 4 && encodings[0] == "gzip" {
+		return min(int64(binary.LittleEndian.Uint32(data[len(data)-4:])), 30*r.Size())
+	}
+	return r.Size()
 }
 
 // knownEncodings passes over the words that sites put in the header by mistake, as browsers do.

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"runtime/debug"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -83,19 +81,6 @@ func Defaults() Settings {
 		FetchPrice:   Credit,
 		BrowserPrice: 3 * Credit,
 	}
-}
-
-// Version is the version of sheaf that the Go toolchain recorded in this program, or "dev".
-func Version() string {
-	const module = "github.com/sheaf/sheaf"
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append([]*debug.Module{&info.Main}, info.Deps...) {
-			if version, tagged := strings.CutPrefix(m.Version, "v"); tagged && m.Path == module {
-				return version
-			}
-		}
-	}
-	return "dev"
 }
 
 // Trusts reports whether the job's credentials may go to host.

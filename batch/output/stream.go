@@ -7,10 +7,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/klauspost/pgzip"
+
+	"github.com/sheaf/sheaf/batch/job"
 )
 
 // syncEvery is how much is written between two hints to the disk.
@@ -42,7 +43,7 @@ func newFileStream(file *os.File, compression string) (s *stream, err error) {
 	case ".zst":
 		// Each core holds some ten windows in memory.
 		s.compressor, err = zstd.NewWriter(&s.rewrite, zstd.WithZeroFrames(true), zstd.WithConcurrentBlocks(true), zstd.WithWindowSize(1<<20),
-			zstd.WithEncoderConcurrency(min(runtime.GOMAXPROCS(0), 8)))
+			zstd.WithEncoderConcurrency(min(job.Cores(), 8)))
 		if err != nil {
 			return nil, err
 		}

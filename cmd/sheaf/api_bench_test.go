@@ -11,7 +11,7 @@ import (
 )
 
 // manyURLs spreads n small pages over 16 hosts.
-func manyURLs(b *testing.B, n int) []string {
+func manyURLs(b testing.TB, n int) []string {
 	var sites []*site
 	for range 16 {
 		sites = append(sites, newSite(b, nil))

@@ -43,13 +43,7 @@ func onBothKindsOfPage(b *testing.B, run func(b *testing.B, urls []string)) {
 		if folder == "" {
 			b.Skip("set SHEAF_CORPUS to a folder of gzipped pages")
 		}
-		files, err := filepath.Glob(filepath.Join(folder, "*.html.gz"))
-		must(b, err)
-		run(b, newSite(b, func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Content-Type", "text/html; charset=utf-8")
-			w.Header().Set("Content-Encoding", "gzip")
-			http.ServeFile(w, r, files[pageNumber(r)])
-		}).urls(len(files)))
+		run(b, corpusURLs(b, folder))
 	})
 }
 

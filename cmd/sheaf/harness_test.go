@@ -25,6 +25,9 @@ const asSheaf = "RUN_AS_SHEAF"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asSheaf) != "" {
+		if file := os.Getenv(profileInto); file != "" {
+			mainWithProfile(file)
+		}
 		main()
 	}
 	os.Exit(m.Run())

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"os/exec"
-	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -74,7 +73,7 @@ func (e *Engine) Available() *job.Failure {
 
 // Tabs is how many Loads may run at once. A page waits for the network for most of its time, so a core can serve
 // several. The upper limit is for memory: a tab with a large app takes some 200 MB.
-func (e *Engine) Tabs() int { return min(max(4*runtime.GOMAXPROCS(0), 4), 16) }
+func (e *Engine) Tabs() int { return min(max(4*job.Cores(), 4), 16) }
 
 // Load makes one whole attempt, and means by its Step what fetcher.Attempt.Step does. After a Step with More,
 // call it again for the same item. An error is ctx's, or trouble on this machine.

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"time"
 
@@ -15,6 +14,8 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
+
+	"github.com/sheaf/sheaf/batch/job"
 )
 
 // A sandbox holds the file, a copy of each stream that it reads, and one page's objects.
@@ -51,7 +52,7 @@ func cachedPool(memory int) (pdfium.Pool, error) {
 
 func newPool(memory int, cache wazero.CompilationCache) (pdfium.Pool, error) {
 	const wasmPage = 64 << 10
-	cores := runtime.GOMAXPROCS(0)
+	cores := job.Cores()
 	ctx := experimental.WithMemoryAllocator(context.Background(), experimental.MemoryAllocatorFunc(newMemory))
 	return webassembly.Init(webassembly.Config{
 		Context:  experimental.WithCompilationWorkers(ctx, cores),

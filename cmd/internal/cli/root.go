@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,14 +33,7 @@ type app struct {
 
 // Main runs the command that the process was started with, and returns its exit code.
 func Main() int {
-	// The live heap is a few MB, so the collector would run hundreds of times a second. Memory that is never touched
-	// spaces it out and takes no RAM, and unlike a memory limit it cannot make the collector thrash on a huge page.
-	// With these figures garbage grows to 36 MB and half the live heap.
-	ballast := make([]byte, 72<<20)
-	defer runtime.KeepAlive(ballast)
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
+	defer runtime.KeepAlive(tuneRuntime())
 
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, help: bufio.NewWriter(os.Stdout), stderr: &heldWriter{out: os.Stderr}}
 	a.signals = watchSignals()
