@@ -11,7 +11,7 @@ import (
 )
 
 // mostUnwritten bounds the converted bytes of one run that wait for their commit or for the sink.
-// It is what two cores convert while the database makes a checkpoint.
+// It lets the cores go on converting while the database makes a checkpoint.
 const mostUnwritten = 32 << 20
 
 // Converting takes up to ten times a page's size, so the pages at hand are bounded however many cores there are:

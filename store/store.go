@@ -39,8 +39,8 @@ func Open(path string) (_ *Store, err error) {
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
 	}
 	// In WAL mode, NORMAL loses nothing when the process dies, and only the last commits in a power cut.
-	// Checkpoints every 4,096 pages keep their two fsyncs rare. A statement of several rows journals the pages that it changes, by default in a file.
-	if s.writer, err = connect(s.path, "synchronous(NORMAL)", "wal_autocheckpoint(4096)", "journal_size_limit(67108864)",
+	// A checkpoint every 8 MiB is short enough for the pipeline to ride out. A statement of several rows journals the pages that it changes, by default in a file.
+	if s.writer, err = connect(s.path, "synchronous(NORMAL)", "wal_autocheckpoint(1024)", "journal_size_limit(67108864)",
 		"secure_delete(FAST)", "temp_store(MEMORY)", "cache_size(-8000)"); err != nil {
 		return nil, err
 	}
