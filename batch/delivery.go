@@ -36,10 +36,11 @@ type delivery struct {
 	buffers bufferPool
 	readers []reader // one for each core
 
-	commit int64 // in commit order, the last that was passed
-	seq    int64 // in seq order, the next to pass
-	reach  int   // in seq order, how far to look ahead
-	passed int64
+	commit  int64 // in commit order, the last that was passed
+	seq     int64 // in seq order, the next to pass
+	reach   int   // in seq order, how far to look ahead
+	passed  int64
+	written bool // some result has gone to the sink
 }
 
 type reader struct {
@@ -156,6 +157,11 @@ func (d *delivery) complete(j *job.Job) bool {
 	return j.Status.Finished() && d.passed == j.Progress.Total
 }
 
+// isBehind reports whether the sink has had less than an earlier output of j, or of another job, may hold.
+func (d *delivery) isBehind(j *job.Job) bool {
+	return d.passed < j.Progress.Completed() || !d.written && !d.complete(j)
+}
+
 // checkCount fails if j is finished and has not given a result for each item, which would pass for the whole.
 func (d *delivery) checkCount(j *job.Job) error {
 	if !j.Status.Finished() || d.complete(j) {
@@ -239,6 +245,7 @@ func (d *delivery) pass(record *store.Record, prepared *[]byte) (err error) {
 	if d.observe != nil {
 		d.observe(&record.Result)
 	}
+	d.written = d.written || prepared != nil
 	d.commit, d.seq, d.passed = record.Commit, record.Seq+1, d.passed+1
 	return nil
 }

@@ -62,7 +62,7 @@ func (e *Export) To(ctx context.Context, sink Sink) (job.Job, error) {
 	if err == nil && ctx.Err() == nil {
 		err = cmp.Or(s.store.CheckIntact(&j), d.checkCount(&j))
 	}
-	if err = cmp.Or(err, d.close(err != nil && ctx.Err() == nil), ctx.Err()); err != nil {
+	if err = cmp.Or(err, d.close(err != nil || ctx.Err() != nil && d.isBehind(&j)), ctx.Err()); err != nil {
 		return j, err
 	}
 	filtered := len(d.statuses) > 0 || d.OnlyChanged || d.reshape != nil

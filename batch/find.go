@@ -17,11 +17,6 @@ func (s *Service) Find(ref string) (job.Job, error) { return s.store.Find(ref) }
 // Jobs lists the jobs, newest first.
 func (s *Service) Jobs() ([]job.Job, error) { return s.store.Jobs("", math.MaxInt64, -1) }
 
-// JobsBefore lists up to limit jobs whose No is below before, newest first. A status, if given, chooses among them.
-func (s *Service) JobsBefore(status job.Status, before int64, limit int) ([]job.Job, error) {
-	return s.store.Jobs(status, before, limit)
-}
-
 // Job gives the job with exactly this id.
 func (s *Service) Job(id string) (job.Job, error) { return s.store.ByID(id) }
 

@@ -29,7 +29,7 @@ func (s *Service) RevokeKey(k job.Key) error { return s.store.RevokeKey(k.No) }
 // AnyKey stands for all keys, and for the command line.
 const AnyKey = store.AnyKey
 
-// JobsOfKey is JobsBefore for the jobs that one key made.
+// JobsOfKey lists up to limit of a key's jobs whose No is below before, newest first. A status, if given, chooses among them.
 func (s *Service) JobsOfKey(key int64, status job.Status, before int64, limit int) ([]job.Job, error) {
 	return s.store.JobsOfKey(key, status, before, limit)
 }

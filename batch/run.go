@@ -64,7 +64,7 @@ type run struct {
 func (r *run) join(now time.Time) {
 	s := &r.settings
 	r.plans, r.started, r.sent, r.clock = newPlans(s), map[int64]*work{}, map[*work]time.Time{}, now
-	limits := schedule.Limits{Concurrency: s.Concurrency, PerHost: s.PerHost, MaxAttempts: s.MaxAttempts, Rate: s.Rate}
+	limits := schedule.Limits{Job: r.no, Concurrency: s.Concurrency, PerHost: s.PerHost, MaxAttempts: s.MaxAttempts, Rate: s.Rate}
 	load := func(seqs []int64) ([]job.Item, error) { return r.engine.store.Items(r.no, seqs) }
 	r.plain = r.engine.scheduler.NewQueue(limits, load)
 	limits.Sticky = true
@@ -122,9 +122,14 @@ func (r *run) requested(now time.Time, w *work, outcome schedule.Outcome, err er
 	}
 	if w.queue.Done(now, w.task, outcome) {
 		r.pipe(w)
-	} else {
+	} else if !w.mayEndUnasked() {
 		w.response.Release()
 	}
+}
+
+// mayEndUnasked reports whether w holds a short refusal that can become its verdict, and may be a bot check.
+func (w *work) mayEndUnasked() bool {
+	return w.response != nil && w.response.Size() <= 32<<10 && w.task.Kind == schedule.Fetch && w.task.Attempts+1 >= w.run.settings.MaxAttempts
 }
 
 // pipe sends an item that has ended on its way to a commit.

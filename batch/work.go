@@ -57,7 +57,7 @@ func (s *Service) Work(ctx context.Context, claim *Claim, options WorkOptions) (
 	if err == nil && ctx.Err() == nil && options.Sink != nil {
 		err = d.checkCount(&j)
 	}
-	if err = cmp.Or(err, d.close(err != nil || d.passed == 0 && !d.complete(&j))); err == nil && options.Sink != nil && d.complete(&j) {
+	if err = cmp.Or(err, d.close(err != nil || d.isBehind(&j))); err == nil && options.Sink != nil && d.complete(&j) {
 		j, err = s.deliver(j, options.Clean)
 	}
 	if err == nil {

@@ -23,7 +23,7 @@ func (a *Attempt) Probe(ctx context.Context, lastGood job.URL) (step Step, err e
 		step, err = probe.send(ctx)
 		step.Response.Release()
 		// Some sites fail or refuse HEAD alone.
-		if f := step.Failure; f == nil || lastGood.Host == "" || f.Code != job.CodeHTTPStatus && f.Code != job.CodeConnectionReset {
+		if f := step.Failure; f == nil || lastGood.Host == "" || step.RetryAfter > 0 || f.Code != job.CodeHTTPStatus && f.Code != job.CodeConnectionReset {
 			break
 		}
 	}

@@ -26,8 +26,12 @@ func (a *Attempt) send(parent context.Context) (Step, error) {
 	step, err := a.exchange(ctx, cancel)
 	a.spent += time.Since(started)
 	if err == nil {
+		origin := witness{from.Scheme, from.Host, a.proxy, a.request.Reach, a.request.Remote}
 		if step.Contact != job.Erring { // which may be a proxy's word for a network that has gone
-			a.fetcher.network.worked(witness{from.Scheme, from.Host, a.proxy, a.request.Reach, a.request.Remote}, started)
+			a.fetcher.network.worked(origin, started)
+		}
+		if step.Contact == job.Throttled || step.RetryAfter > 0 {
+			a.fetcher.network.excuse(origin)
 		}
 		return step, nil
 	}

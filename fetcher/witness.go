@@ -49,6 +49,13 @@ func (n *witnesses[W]) worked(w W, started time.Time) {
 	}
 }
 
+// excuse leaves a witness that has asked for rest out of the checks, until it works again.
+func (n *witnesses[W]) excuse(w W) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.recent = slices.DeleteFunc(n.recent, func(other W) bool { return other == w })
+}
+
 func (n *witnesses[W]) list() []W {
 	n.mu.Lock()
 	defer n.mu.Unlock()

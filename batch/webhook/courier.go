@@ -47,7 +47,7 @@ type Courier struct {
 }
 
 // Run sends what falls due until ctx ends, and then waits for the tries in progress.
-// Each job that has a due event at the start gets at least one turn.
+// The jobs that have a due event at the start get one turn even if ctx has ended, up to jobsAtOnce of them.
 func (c *Courier) Run(ctx context.Context) {
 	var senders sync.WaitGroup
 	defer senders.Wait()

@@ -98,7 +98,9 @@ func (e *Engine) Load(ctx context.Context, jobID string, request fetcher.Request
 		step, err := v.run(ctx)
 		e.pool.give(t, v.leave(ctx))
 		if err == nil && !key.relayTLS && v.trustsMoreThanBrowser(ctx) {
-			e.relayTLS.Store(true)
+			if e.relayTLS.Store(true); len(request.Settings.Actions) > 0 {
+				return step, nil // they may not be safe to repeat
+			}
 			step.Response.Release()
 		} else if !errors.Is(err, errSpoiled) {
 			return step, err

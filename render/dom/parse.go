@@ -4,8 +4,9 @@ package dom
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
-	"io"
+	"runtime"
 
 	"golang.org/x/net/html"
 )
@@ -92,11 +93,17 @@ func (p *Parser) build(src []byte, c census) (*html.Node, error) {
 			return nil, ErrTooLarge
 		}
 	}
-	var r io.Reader = bytes.NewReader(src)
-	if c.unsure || nodes+c.copies > p.spare {
-		r = newWatchedReader(r, min(nodes, 3*c.tags)*NodeBytes+4*len(src))
+	parse := func() (*html.Node, error) {
+		if c.unsure || nodes+c.copies > p.spare {
+			return html.Parse(newWatchedReader(bytes.NewReader(src), min(nodes, 3*c.tags)*NodeBytes+4*len(src)))
+		}
+		return html.Parse(bytes.NewReader(src))
 	}
-	root, err := html.Parse(r)
+	root, err := parse()
+	if errors.Is(err, errHeapGrew) {
+		runtime.GC()
+		root, err = parse() // it may have been a neighbour that grew
+	}
 	if err != nil {
 		return nil, nil
 	}

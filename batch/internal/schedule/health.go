@@ -162,7 +162,11 @@ func (h *host) giveUp(failure *job.Failure) {
 }
 
 func (h *host) giveUpAsDown(now time.Time, last *job.Failure) {
-	h.giveUp(job.FailForNow(job.CodeHostDown, "the host has been down for %s: %s", job.Duration(now.Sub(h.downSince).Round(time.Second)), last.Message))
+	h.giveUp(downFor(now.Sub(h.downSince), last))
+}
+
+func downFor(down time.Duration, last *job.Failure) *job.Failure {
+	return job.FailForNow(job.CodeHostDown, "the host has been down for %s: %s", job.Duration(down.Round(time.Second)), last.Message)
 }
 
 func (q *Queue) silentRounds() int { return max(leastSilentRounds, q.limits.MaxAttempts) }

@@ -27,6 +27,7 @@ type lane struct {
 
 	// givenUp, if set, ends every item that is left.
 	givenUp *job.Failure
+	cutOff  cutOff
 
 	vouched            bool
 	urgent             bool
@@ -65,7 +66,7 @@ func (l *lane) arm(now time.Time) {
 		if blocked || started == 0 && !l.mayStartItem() || h.wantsProbe && len(l.held) == 0 && h.hasHeld() {
 			return
 		}
-		if l.wakesAt = h.opensAt(q.spacing); l.wakesAt.After(now) {
+		if l.wakesAt = later(h.opensAt(q.spacing), l.cutOff.restsUntil); l.wakesAt.After(now) {
 			q.scheduler.resting.add(l)
 			return
 		}

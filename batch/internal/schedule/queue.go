@@ -19,6 +19,7 @@ const (
 
 // Limits are a job's ceilings.
 type Limits struct {
+	Job                               int64 // whose they are; a job can have several queues
 	Concurrency, PerHost, MaxAttempts int
 	Rate                              float64 // requests a second on one host; zero for no limit
 	// Sticky gives a slot that comes free to the same host again, and other slots to hosts that have none.

@@ -24,7 +24,7 @@ func (q *Queue) Done(now time.Time, t *Task, o Outcome) (ended bool) {
 		h.rest(now.Add(o.RetryAfter))
 	}
 	if o.Contact.IsAnswer() {
-		h.heard, h.silentRounds = true, 0
+		h.heard, h.silentRounds, t.at.cutOff = true, 0, cutOff{}
 	} else if h.known && o.Failure != nil && o.Failure.Code == job.CodeTLSFailed {
 		o.Contact = job.Unreachable // its certificate was good, so something else answers in its place
 	}
@@ -79,6 +79,8 @@ func (q *Queue) rule(now time.Time, t *Task, o *Outcome) (ended bool) {
 		return false
 	case o.Contact == job.Throttled:
 		return q.refuse(now, t)
+	case t.isCutOff(o):
+		return q.scheduler.noteCutOff(now, t, o)
 	case o.Contact == job.Erring && t.at.host.served == 0 && q.scheduler.network.allErr(now):
 		// A probe would have no page to ask for, so the item is its own.
 		h := t.at.host

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"log/slog"
-	"math"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -56,7 +55,7 @@ func (s *idleServer) call(t testing.TB, method, path, query, body string) *httpt
 }
 
 func (s *idleServer) jobs(t testing.TB) []job.Job {
-	jobs, err := s.service.JobsBefore("", math.MaxInt64, -1)
+	jobs, err := s.service.Jobs()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/sheaf/sheaf/batch"
 	"github.com/sheaf/sheaf/batch/job"
 	"github.com/sheaf/sheaf/cmd/internal/api/web"
 )
@@ -23,7 +24,7 @@ func (s *Server) ownRoutes() web.Dialect {
 	return web.Dialect{Name: "server", Routes: []web.Route{
 		{Pattern: "GET /healthz", Summary: "Say whether the server can read its database", Response: reflect.TypeFor[health](), OneJob: true,
 			Handle: func(c *web.Call) error {
-				if _, err := c.Service.JobsBefore("", 0, 1); err != nil {
+				if _, err := c.Service.JobsOfKey(batch.AnyKey, "", 0, 1); err != nil {
 					return err
 				}
 				return web.Reply(c, health{"ok", job.Version()})
