@@ -158,3 +158,13 @@ func TestAnOutageBeyondAProxyIsToldFromADeadHost(t *testing.T) {
 		cutOff.Store(true)
 	}
 }
+
+func TestAHostThatAsksForRestIsNoWitness(t *testing.T) {
+	r := newRig(t)
+	resting := r.serve(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTooManyRequests) })
+	expect(r, resting.URL, job.CodeRateLimited)
+	resting.Close() // were it asked, the network would seem to have gone
+	if got := expect(r, r.refusing(), job.CodeConnectionFailed).Contact; got != job.Unreachable {
+		t.Errorf("got %v", got)
+	}
+}
