@@ -79,7 +79,7 @@ func TestTheFileIsTheOneNamedAndHasItsPragmas(t *testing.T) {
 	newJob(t, s, "a", 1)
 	for pragma, want := range map[string]string{
 		"journal_mode": "wal", "synchronous": "1", "auto_vacuum": "2", "page_size": "8192", "secure_delete": "2", "busy_timeout": "60000",
-		"wal_autocheckpoint": "4096", "journal_size_limit": "67108864",
+		"wal_autocheckpoint": "1024", "journal_size_limit": "67108864",
 	} {
 		var got string
 		if must(t, s.writer.QueryRow("PRAGMA "+pragma).Scan(&got)); got != want {
