@@ -99,6 +99,7 @@ func (r *resolver) ask(name string) ([]netip.Addr, error) {
 func (r *resolver) isDown(ctx context.Context, name string, started time.Time) bool {
 	return r.found.allDown(ctx, started, question[string]{
 		grace:   witnessGrace,
+		upAfter: time.Now(), // a denial is final, and the resolver may have gone since the request began
 		suspect: func(other string) bool { return other == name },
 		works:   func(other string) bool { _, err := r.ask(other); return err == nil },
 	})

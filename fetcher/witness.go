@@ -1,6 +1,7 @@
 package fetcher
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -62,11 +63,11 @@ func (n *witnesses[W]) list() []W {
 	return slices.Clone(n.recent)
 }
 
-// verdict says whether all was down at t. If that is not known, it gives a channel that closes on news.
-func (n *witnesses[W]) verdict(t time.Time) (down bool, news <-chan struct{}) {
+// verdict says whether all was down at t. Only what started after upAfter shows that it was not. If that is not known, it gives a channel that closes on news.
+func (n *witnesses[W]) verdict(t, upAfter time.Time) (down bool, news <-chan struct{}) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if down = t.Before(n.recoveredAt) || t.Before(n.downAt); down || n.upAt.After(t) {
+	if down = t.Before(n.recoveredAt) || t.Before(n.downAt); down || n.upAt.After(upAfter) {
 		return down, nil
 	}
 	if n.changed == nil {
@@ -79,6 +80,7 @@ func (n *witnesses[W]) verdict(t time.Time) (down bool, news <-chan struct{}) {
 type question[W comparable] struct {
 	kind    string // callers share a check of one kind
 	grace   time.Duration
+	upAfter time.Time    // if set, what started before this is no proof
 	suspect func(W) bool // it is the one that failed
 	works   func(W) bool
 }
@@ -92,7 +94,7 @@ func (n *witnesses[W]) allDown(ctx context.Context, started time.Time, q questio
 	defer grace.Stop()
 	var checked <-chan singleflight.Result
 	for {
-		down, news := n.verdict(started)
+		down, news := n.verdict(started, cmp.Or(q.upAfter, started))
 		if news == nil {
 			return down
 		}
