@@ -33,6 +33,7 @@ type Fetcher struct {
 	robots     robotsCache
 	network    witnesses[witness]
 	sessions   tls.ClientSessionCache
+	timedOut   cache[struct{}] // hosts of https URLs
 
 	// closing ends the dials and look-ups that have outlived the requests that started them.
 	closing context.Context

@@ -62,11 +62,16 @@ func (a *Attempt) send(parent context.Context) (Step, error) {
 }
 
 // exchange sends the request and reads its answer. If the body fails, the step stands beside the error.
-func (a *Attempt) exchange(ctx context.Context, abort func()) (Step, error) {
+func (a *Attempt) exchange(ctx context.Context, abort func()) (_ Step, err error) {
 	transport, needs, err := a.route(ctx)
 	if err != nil {
 		return Step{}, err
 	}
+	defer func() {
+		if err != nil && a.url.Scheme == "https" && ctx.Err() != nil { // a browser's page that runs out of time cancels its requests
+			a.fetcher.timedOut.put(a.url.Host, struct{}{}, len(a.url.Host))
+		}
+	}()
 	answer, err := transport.RoundTrip(a.newRequest(ctx))
 	if err != nil {
 		return Step{}, err
@@ -136,7 +141,7 @@ func (a *Attempt) route(ctx context.Context) (_ *http.Transport, needs Reach, er
 		if all > a.reach {
 			return nil, 0, &blockedError{name, all}
 		}
-		return a.fetcher.transport(a.request.proxyReach(), a.proxy), one, nil
+		return a.fetcher.transport(a.url, a.request.proxyReach(), a.proxy), one, nil
 	}
-	return a.fetcher.transport(min(all, a.reach), nil), one, nil
+	return a.fetcher.transport(a.url, min(all, a.reach), nil), one, nil
 }

@@ -9,19 +9,30 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/sheaf/sheaf/batch/job"
 )
 
 // A route has connections of its own, so that one dialled under a wide reach never serves a narrow one.
 type route struct {
 	reach Reach
 	proxy string
+	// pinged is for hosts on which a request has timed out. An HTTP/2 connection outlives a timeout even if it has gone dead,
+	// so they get new ones, which are checked. Not all are, since net/http holds a checked one in memory for pingAfter once it is closed.
+	pinged bool
 }
+
+// pingAfter is the silence after which a connection is pinged, and the time that it has to answer.
+const pingAfter = 10 * time.Second
 
 // maxHeaderBytes is the size of response headers at which Chromium gives up too.
 const maxHeaderBytes = 256 << 10
 
-func (f *Fetcher) transport(reach Reach, proxy *proxy) *http.Transport {
+func (f *Fetcher) transport(u job.URL, reach Reach, proxy *proxy) *http.Transport {
 	key := route{reach: reach}
+	if u.Scheme == "https" {
+		_, key.pinged = f.timedOut.get(u.Host)
+	}
 	if proxy != nil {
 		key.proxy = proxy.key
 	}
@@ -35,12 +46,14 @@ func (f *Fetcher) transport(reach Reach, proxy *proxy) *http.Transport {
 		TLSClientConfig:        &tls.Config{RootCAs: f.options.RootCAs, ClientSessionCache: f.sessions},
 		TLSHandshakeTimeout:    time.Minute,
 		ForceAttemptHTTP2:      true,
-		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 10 * time.Second, PingTimeout: 10 * time.Second},
 		DisableCompression:     true,
 		MaxIdleConns:           f.options.IdleConnections,
 		MaxIdleConnsPerHost:    f.options.IdleConnections,
 		IdleConnTimeout:        time.Minute,
 		MaxResponseHeaderBytes: maxHeaderBytes,
+	}
+	if key.pinged {
+		transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: pingAfter, PingTimeout: pingAfter}
 	}
 	if proxy != nil {
 		transport.Proxy = http.ProxyURL(proxy.url)

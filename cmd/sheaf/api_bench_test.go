@@ -2,10 +2,7 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 )
@@ -24,17 +21,6 @@ func manyURLs(b testing.TB, n int) []string {
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
-
-// peakMB is the most memory that the process has had, where the system tells.
-func (p *process) peakMB() float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	match := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)
-	if match == nil {
-		return 0
-	}
-	kB, _ := strconv.Atoi(string(match[1]))
-	return float64(kB) / 1024
-}
 
 func BenchmarkAPIAccepts10000URLs(b *testing.B) {
 	s, list := newHome(b).serve("--allow-private"), jsonList(manyURLs(b, 10_000))

@@ -59,7 +59,7 @@ func TestManyPagesOf30MBAtOnceStayUnder1GB(t *testing.T) {
 		}).URL)
 	}
 	h.env = append(h.env, "GOMAXPROCS="+strconv.Itoa(pages))
-	peak := h.start("run", h.write("urls.txt", urls...), "-f", "markdown,html", "--timeout", "2m", "-o", "out.jsonl").peakUntilEnd()
+	peak := h.command("run", h.write("urls.txt", urls...), "-f", "markdown,html", "--timeout", "2m", "-o", "out.jsonl").capped(0).peakMB
 	if t.Logf("peak memory: %.0f MB", peak); peak == 0 || peak >= 1000 {
 		t.Fail()
 	}

@@ -230,7 +230,8 @@ func meetBadHosts(t *testing.T, h *home, most int, flags ...string) {
 		}
 		items = append(items, fmt.Sprintf(`{"url": "%s/1", "timeout": %d}`, host.origin, timeout))
 	}
-	p := h.start(append([]string{"run", h.write("items.jsonl", items...), "--max-page-bytes", "1MB"}, flags...)...).logPeakMemory().exits(3)
+	p := h.command(append([]string{"run", h.write("items.jsonl", items...), "--max-page-bytes", "1MB"}, flags...)...)
+	p.t.Log(p.capped(3))
 	for i, l := range eachOnce(t, p.lines(), len(hosts)) {
 		if host := hosts[i]; strings.TrimPrefix(l.Error.Code, "ERR::UPSTREAM::") != host.code || l.Attempts > 3 || (host.code == "") != (l.Result.Markdown != "") {
 			t.Errorf("%s: got %+v after %d attempts, want %q", host.name, l.Error, l.Attempts, host.code)
@@ -320,7 +321,7 @@ func TestHTTP2ConnectionsThatEndCostNoItem(t *testing.T) {
 		servePage(w, r)
 	})
 	dying := serveOn(t, ca.secure(freezing, nil), func(w http.ResponseWriter, r *http.Request) {
-		if pageNumber(r) == effort(-1, 50) { // it takes 20 s to notice
+		if pageNumber(r) == 50 {
 			freezing.frozen.Store(true)
 		}
 		servePage(w, r)
@@ -329,5 +330,5 @@ func TestHTTP2ConnectionsThatEndCostNoItem(t *testing.T) {
 	for i := range 100 {
 		urls = append(urls, fmt.Sprint(leaving, "/", i), fmt.Sprint(dying, "/", i))
 	}
-	allSucceed(t, "HTTP/2", h.scrape("h2", urls, "--timeout", "30s"), len(urls))
+	allSucceed(t, "HTTP/2", h.scrape("h2", urls, "--timeout", effort("3s", "30s")), len(urls))
 }

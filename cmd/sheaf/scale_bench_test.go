@@ -12,19 +12,6 @@ import (
 	"time"
 )
 
-// peakUntilEnd waits for the process, and gives the most memory that it had.
-func (p *process) peakUntilEnd() (mb float64) {
-	for {
-		mb = max(mb, p.peakMB())
-		select {
-		case <-p.ended:
-			p.exits(0)
-			return mb
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
-}
-
 // BenchmarkScale runs lists that are sorted by host. A loopback proxy plays every host.
 // Each job is killed once nine tenths are fetched, and resumed.
 func BenchmarkScale(b *testing.B) {
@@ -78,12 +65,12 @@ func scale(b *testing.B, items, perHost int) {
 	next := requested(int(requests.Load()) + 1)
 	p = h.start("resume", "--quiet")
 	timed("resume-ms", next)
-	b.ReportMetric(max(peak, p.peakUntilEnd()), "MB")
+	b.ReportMetric(max(peak, p.capped(0).peakMB), "MB")
 	equal(b, "succeeded", h.status("last").Progress.Succeeded, items)
 
 	p = h.command("results", "last")
 	p.cmd.Stdout = io.Discard
-	b.ReportMetric(p.start().peakUntilEnd(), "results-MB")
+	b.ReportMetric(p.capped(0).peakMB, "results-MB")
 }
 
 func BenchmarkOneURL(b *testing.B) {
