@@ -33,6 +33,8 @@ type health struct {
 	streak      int       // failures since its last page
 	failedItems int       // how many items those were, since the last probe that went well
 	erredAt     time.Time // its last 5xx
+	erring      bool      // it has given 5xx since its last page
+	leadThen    int       // the network's lead at the first of those
 
 	// A round is the failure of a request that started after the last round was counted.
 	roundAt                       time.Time
@@ -103,7 +105,7 @@ func (s *Scheduler) noteAnswer(now time.Time, t *Task, o *Outcome) {
 	if o.Served.Host == h.name && (o.Failure == nil || h.recall(o.Job).Host == "") {
 		h.remember(o.Job, o.Served)
 	}
-	h.streak, h.failedItems = 0, 0
+	h.streak, h.failedItems, h.erring = 0, 0, false
 	if !t.startedAt.Before(h.downSince) {
 		s.release(now, t)
 	}

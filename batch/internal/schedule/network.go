@@ -25,6 +25,7 @@ type network struct {
 
 	erring      int // hosts that have given 5xx since any served a page
 	erringSince time.Time
+	lead        int // pages served, less the hosts that have begun to give 5xx
 }
 
 // judge takes in t's request. It gives the contact, as Offline if the lack of an answer seems to be everyone's.
@@ -56,6 +57,12 @@ func (n *network) judge(now time.Time, t *Task, contact job.Contact) job.Contact
 func (n *network) isAwaited(now time.Time) bool { return now.Sub(n.offlineSince) < n.patience }
 
 func (n *network) noteErring(now time.Time, h *host) {
+	if !h.erring {
+		n.lead--
+		h.erring, h.leadThen = true, n.lead
+	} else if n.lead > h.leadThen {
+		return // most others have worked since it began, so it is no sign of an outage when only its like are left
+	}
 	if n.erring == 0 {
 		n.erringSince = now
 	}
@@ -67,7 +74,7 @@ func (n *network) noteErring(now time.Time, h *host) {
 
 // notePage takes in a page whose request started at the given time.
 func (n *network) notePage(started time.Time) {
-	if !started.Before(n.erringSince) {
+	if n.lead++; !started.Before(n.erringSince) {
 		n.erring = 0
 	}
 }

@@ -144,6 +144,26 @@ func TestAnOutageOfAFrontServerThatAllHostsShareCostsNoItem(t *testing.T) {
 	equal(t, "successes", s.run().successes(), 2000)
 }
 
+func TestBrokenHostsAmongGoodOnesDoNotHoldUpTheEnd(t *testing.T) {
+	for name, broken := range map[string]site{"erring": erring, "refusing": refusing, "resetting": resetting, "throttling": throttling(0)} {
+		s := newSimulation(t)
+		for host := range 2100 { // until one has answered, silence would be taken for the network's
+			s.add(fmt.Sprint(host), 1, either(func(request) bool { return host >= 100 && host%20 == 0 }, broken, healthy(20*ms)))
+		}
+		equal(t, name+": successes", s.run().successes(), 2000)
+		equal(t, name+": requests", len(s.requests), 2000+3*100)
+		atMost(t, name+": time", s.now, 5*time.Second)
+	}
+}
+
+func TestAFewHostsThatAreUpHideNoOutageOfTheRest(t *testing.T) {
+	s := newSimulation(t)
+	for host := range 2000 {
+		s.add(fmt.Sprint(host), 1, either(func(r request) bool { return r.seq%500 != 499 && r.at < time.Minute }, erring, healthy(20*ms)))
+	}
+	equal(t, "successes", s.run().successes(), 2000)
+}
+
 func TestAProbeAsksForNoPageOfAnotherJob(t *testing.T) {
 	now, scheduler := time.Now(), New(1)
 	request := func(o Outcome) *Queue {
