@@ -49,7 +49,7 @@ func compare(ctx context.Context, o *options, sites *origin, out io.Writer) erro
 		fmt.Fprintln(table, sites.note)
 	}
 	if ours, measured := summaries["sheaf"]; measured {
-		fmt.Fprintf(table, "sheaf's database is %d%% the size of its %d MB of output\n", 100*ours.databaseBytes/ours.outputBytes, ours.outputBytes>>20)
+		fmt.Fprintf(table, "sheaf's database is %d%% the size of its %.2f MB of output\n", 100*ours.databaseBytes/ours.outputBytes, float64(ours.outputBytes)/1e6)
 		for _, peer := range o.peers {
 			fmt.Fprintf(table, "sheaf runs at %.2fx the speed of %s\n", summaries[peer].wall.Seconds()/ours.wall.Seconds(), peer)
 		}
