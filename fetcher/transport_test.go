@@ -3,6 +3,7 @@ package fetcher
 import (
 	"crypto/tls"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptrace"
 	"runtime"
@@ -13,22 +14,27 @@ import (
 	"github.com/sheaf/sheaf/batch/job"
 )
 
-func TestAClosedHTTP2ConnectionIsLetGo(t *testing.T) {
+func TestClosedHTTP2ConnectionsAreLetGo(t *testing.T) {
 	r := newRig(t)
 	server := r.serveTLS(say("here"))
-	var conn weak.Pointer[tls.Conn]
-	trace := &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { conn = weak.Make(got.Conn.(*tls.Conn)) }}
-	step, err := r.Begin(r.request(server.URL)).Finish(httptrace.WithClientTrace(t.Context(), trace))
-	if err != nil || step.Failure != nil || conn.Value() == nil {
-		t.Fatal(err, step.Failure)
-	}
-	step.Response.Release()
-	for deadline := time.Now().Add(pingAfter / 2); conn.Value() != nil; time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the connection is still in memory")
+	conns := map[weak.Pointer[tls.Conn]]bool{}
+	trace := &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { conns[weak.Make(got.Conn.(*tls.Conn))] = true }}
+	const made = 60
+	for len(conns) < made {
+		step, err := r.Begin(r.request(server.URL)).Finish(httptrace.WithClientTrace(t.Context(), trace))
+		if err != nil || step.Failure != nil {
+			t.Fatal(err, step.Failure)
 		}
+		step.Response.Release()
 		r.closeIdle()
+	}
+	// Some may stay, since the runtime clears stopped timers away only when they are a quarter of all.
+	for deadline := time.Now().Add(pingAfter / 2); len(conns) > made/2; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("%d of %d connections are still in memory", len(conns), made)
+		}
 		runtime.GC()
+		maps.DeleteFunc(conns, func(conn weak.Pointer[tls.Conn], _ bool) bool { return conn.Value() == nil })
 	}
 }
 
