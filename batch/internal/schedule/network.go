@@ -74,7 +74,8 @@ func (n *network) noteErring(now time.Time, h *host) {
 
 // notePage takes in a page whose request started at the given time.
 func (n *network) notePage(started time.Time) {
-	if n.lead++; !started.Before(n.erringSince) {
+	n.lead++
+	if !started.Before(n.erringSince) {
 		n.erring = 0
 	}
 }
